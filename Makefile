@@ -1,0 +1,45 @@
+# Every target sets up what it needs in .venv, with uv if it is installed.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+CLIENT := @anthropic-ai/claude-code@2.1.358
+
+ifeq ($(shell command -v uv),)
+VENV := $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "relay-fsm needs Python 3.11 or later, or uv")' && $(PYTHON) -m venv .venv
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+else
+VENV := uv venv --quiet --python '>=3.11' .venv
+INSTALL := uv pip install --quiet --python $(BIN)/python -c constraints.txt
+endif
+
+.PHONY: install demo test lint client bench soak mutants
+
+install: .venv/installed
+
+demo: .venv/installed
+	@$(BIN)/relay-fsm demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n 4 $(ARGS)
+
+# mypy and import-linter cannot follow the folder mapping, so they read a tree laid out as installed.
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	@rm -rf build/lint && mkdir -p build/lint && cp -R relay_fsm build/lint/
+	@cp -R adapters hooks migrations build/lint/relay_fsm/
+	cd build/lint && $(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache relay_fsm
+	cd build/lint && $(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+
+# The real Claude Code client, for tests/client.
+client:
+	npm install --silent --no-package-lock --prefix .client $(CLIENT)
+
+.venv/bin/python:
+	@echo "Creating .venv" >&2
+	@$(VENV)
+
+.venv/installed: pyproject.toml constraints.txt | .venv/bin/python
+	@$(INSTALL) -e . </dev/null && touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | .venv/bin/python
+	@$(INSTALL) -e '.[dev]' </dev/null && touch $@ .venv/installed

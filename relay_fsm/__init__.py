@@ -1,0 +1,3 @@
+"""Answer an agent's prompts from your phone."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""The `relay-fsm` command, and the one place that wires adapters to the desk."""

@@ -1,0 +1,60 @@
+"""What passes through the relay's chat, in terms that every channel shares."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from relay_fsm.core.display.text import Text
+
+
+@dataclass(frozen=True)
+class Chat:
+    """What the rules need to know about a channel."""
+
+    limit: int = 2000  # the bytes in one message...
+    encoding: str = "utf-8"  # ...in this encoding
+    holds_notes: bool = False  # the owner keeps private notes here too, as in Note to Self
+
+
+@dataclass(frozen=True)
+class Message:
+    text: Text
+    attachment: str | None = None  # sent as a text file
+
+
+@dataclass(frozen=True)
+class Poll:
+    question: str
+    options: tuple[str, ...]
+    multiple: bool = False
+
+
+Outgoing = Message | Poll
+
+
+class Flaw(Enum):
+    """Why a reply cannot be used, whatever it says."""
+
+    EDITED = auto()
+    VOICE = auto()
+    CUT = auto()
+
+
+@dataclass(frozen=True)
+class Vote:
+    options: tuple[int, ...]  # the whole selection, from 0; empty withdraws it
+    revision: int  # the highest wins, since votes can arrive out of order
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Something the owner did in the relay's chat. Channels drop everything else."""
+
+    key: str  # the same if it is delivered twice
+    written: float  # the earliest time that any clock gives for it
+    text: str = ""  # for a reaction, the emoji
+    about: str | None = None  # the message it quotes, reacts to or votes on
+    reaction: bool = False
+    vote: Vote | None = None
+    has_attachment: bool = False
+    flaw: Flaw | None = None
+    edits: str | None = None  # the key of the reply that it rewrites

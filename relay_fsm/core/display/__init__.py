@@ -1,0 +1,1 @@
+"""Turning what an agent wrote into what a phone can safely show."""

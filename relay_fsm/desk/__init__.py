@@ -1,0 +1,1 @@
+"""The one long-lived process: it sends prompts, routes replies and keeps time."""

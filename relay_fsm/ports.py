@@ -1,0 +1,86 @@
+"""What the desk needs from the outside world."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Protocol
+
+from relay_fsm.core.chat import Chat, Outgoing, Reply
+
+
+class ChannelError(Exception):
+    """A failure, in a sentence that says what to do and holds no message, number or token."""
+
+    def __init__(
+        self,
+        advice: str,
+        *,
+        name: str,
+        final: bool = False,
+        unsure: bool = False,
+        retry_after: float = 0,
+    ) -> None:
+        super().__init__(advice)
+        self.name = name  # one word for relay.log, such as ConnectionRefusedError
+        self.final = final  # it will keep failing until someone acts
+        self.unsure = unsure  # the message may have reached the phone all the same
+        self.retry_after = retry_after
+
+
+class Link(Enum):
+    CONNECTING = auto()  # nothing stands in the way, though it may take some seconds
+    CONNECTED = auto()  # sends should work, and replies will arrive
+
+
+@dataclass(frozen=True)
+class Stray:
+    """Another program, such as a second relay, wrote in the chat."""
+
+    ref: str
+
+
+@dataclass(frozen=True)
+class Garbled:
+    """Something that may have been the owner's reply could not be read."""
+
+    advice: str
+
+
+News = Link | Reply | Stray | Garbled
+
+
+class Channel(Protocol):
+    """One chat with the owner. Its methods are called from several threads at once."""
+
+    @property
+    def chat(self) -> Chat: ...
+
+    def listen(self) -> Iterator[News]:
+        """Connect, and yield news until `hang_up` or a ChannelError. Called again after either.
+
+        The desk has dealt with each item by the time it asks for the next.
+        """
+
+    def send(self, item: Outgoing) -> str:
+        """Return the ref by which replies will name the item, or raise ChannelError."""
+
+    def retire(self, ref: str, item: Outgoing) -> None:
+        """The item's prompt has ended: close it to answers, quietly, if it has controls."""
+
+    def hang_up(self) -> None:
+        """Make a running `listen` end soon."""
+
+    def close(self) -> None:
+        """Hang up for good, and stop any program that the channel started."""
+
+
+class Computer(Protocol):
+    """The owner's computer, and the agents that run on it."""
+
+    def idle_seconds(self) -> float | None:
+        """The time since the last input, or None if it cannot be read. May be slow."""
+
+    def is_running(self, pid: int) -> bool: ...
+
+    def shows_dialog(self, status_file: str) -> bool | None:
+        """Whether that client waits at a dialog, or None if it does not say."""
