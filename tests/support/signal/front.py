@@ -1,0 +1,150 @@
+"""The stand-in's `signal-cli` program: flags, the account's lock, and sockets that it passes on.
+
+It runs on the standard library alone, and ends when the test process hangs up on it.
+"""
+
+import argparse
+import contextlib
+import fcntl
+import json
+import os
+import pwd
+import queue
+import signal
+import socket
+import sys
+import threading
+
+orders = queue.SimpleQueue()
+
+
+def parse(argv, version):
+    parser = argparse.ArgumentParser("signal-cli", allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"signal-cli {version}")
+    parser.add_argument("-a", "--account")
+    parser.add_argument("--scrub-log", action="store_true")
+    commands = parser.add_subparsers(required=True)
+    daemon = commands.add_parser("daemon", allow_abbrev=False)
+    daemon.add_argument("--socket")
+    daemon.add_argument("--http")
+    modes = ("on-start", "on-connection", "manual")
+    daemon.add_argument("--receive-mode", choices=modes, default="on-start")
+    flags = ["--no-receive-stdout", "--ignore-attachments", "--ignore-stories"]
+    if not version.startswith("0.13."):
+        flags += ["--ignore-avatars", "--ignore-stickers"]
+    for flag in flags:
+        daemon.add_argument(flag, action="store_true")
+    options = parser.parse_args(argv)
+    if not (options.socket or options.http):
+        parser.error("the stand-in serves only --socket and --http")
+    return options
+
+
+def data_folder(spare):
+    """Where signal-cli would look, unless a real one may keep its accounts there."""
+    share = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    folder = f"{share}/signal-cli/data"
+    real_home = share == pwd.getpwuid(os.getuid()).pw_dir + "/.local/share"
+    in_use = os.path.exists(folder) and not os.path.exists(f"{folder}/stand-in")
+    return spare if real_home or in_use else folder
+
+
+def lock_account(account, folder):
+    os.makedirs(f"{folder}/stand-in", exist_ok=True)
+    name = account["number"][-6:]
+    entry = {"path": name, "environment": "LIVE", "number": account["number"]}
+    with open(f"{folder}/accounts.json", "w") as file:
+        json.dump({"accounts": [{**entry, "uuid": account["uuid"]}], "version": 2}, file)
+    descriptor = os.open(f"{folder}/{name}", os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        say(2, "INFO  SignalAccount - Config file is in use by another instance, waiting…")
+        fcntl.lockf(descriptor, fcntl.LOCK_EX)
+        say(2, "INFO  SignalAccount - Config file lock acquired.")
+
+
+def say(descriptor, line):
+    with contextlib.suppress(OSError):  # Java shrugs off a closed pipe
+        os.write(descriptor, line.encode() + b"\n")
+
+
+def obey(control):
+    with contextlib.suppress(OSError):
+        for order in map(json.loads, control.makefile("rb")):
+            if "stdout" in order:
+                say(1, order["stdout"])
+            elif "stderr" in order:
+                say(2, order["stderr"])
+            elif "exit" in order:
+                os._exit(order["exit"])
+            else:
+                orders.put(order)
+    os._exit(0)
+
+
+def listen(address, family, inner):
+    try:
+        server = socket.create_server(address, family=family)
+    except OSError as error:
+        sys.exit(f"Failed to bind socket: {error.strerror}")
+    spawn(pass_on, server, inner)
+
+
+def pass_on(server, inner):
+    while True:
+        client, _ = server.accept()
+        if client.family == socket.AF_INET:
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        daemon = socket.socket(socket.AF_UNIX)
+        daemon.connect(inner)
+        spawn(copy, client, daemon)
+        spawn(copy, daemon, client)
+
+
+def copy(source, sink):
+    with contextlib.suppress(OSError):
+        while data := source.recv(65536):
+            sink.sendall(data)
+    with contextlib.suppress(OSError):
+        sink.shutdown(socket.SHUT_RDWR)
+
+
+def spawn(function, *args):
+    threading.Thread(target=function, args=args, daemon=True).start()
+
+
+def main(control_path, *argv):
+    control = socket.socket(socket.AF_UNIX)
+    control.connect(control_path)
+
+    def ask(**question):
+        control.sendall(json.dumps(question).encode() + b"\n")
+        return orders.get()
+
+    spawn(obey, control)
+    world = ask(argv=argv, pid=os.getpid(), environment=dict(os.environ))
+    options, account = parse(argv, world["version"]), world["account"]
+    if options.account and options.account != (account and account["number"]):
+        sys.exit(f"User {options.account} is not registered.")
+    if account:
+        lock_account(account, data_folder(world["spare_data"]))
+
+    host, _, port = (options.http or ":0").rpartition(":")
+    inner = ask(
+        multi_account=not options.account,
+        receive_mode=options.receive_mode,
+        port=int(port),
+        prints=not options.no_receive_stdout,
+    )
+    if options.socket:
+        os.makedirs(os.path.dirname(options.socket), 0o700, exist_ok=True)
+        listen(options.socket, socket.AF_UNIX, inner["socket"])
+    if options.http:
+        listen((host, int(port)), socket.AF_INET, inner["http"])
+    say(2, f"INFO  DaemonCommand - Started daemon on: {options.socket or options.http}")
+    signal.pause()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

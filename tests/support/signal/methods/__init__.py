@@ -1,0 +1,1 @@
+"""The daemon's methods. Each module lists its own in METHODS."""

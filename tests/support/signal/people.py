@@ -1,0 +1,15 @@
+"""Everyone the stand-in knows."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Person:
+    number: str
+    uuid: str
+    name: str
+
+
+BOT = Person("+15555550100", "00000000-0000-4000-8000-000000000100", "Bot")
+OWNER = Person("+15555550101", "00000000-0000-4000-8000-000000000101", "Owner")
+STRANGER = Person("+15555550102", "00000000-0000-4000-8000-000000000102", "Stranger")

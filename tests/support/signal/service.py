@@ -1,0 +1,181 @@
+"""The account, and the Signal service that holds its messages until a daemon fetches them."""
+
+import hashlib
+import queue
+import socket
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from tests.support.signal.people import BOT, OWNER, STRANGER, Person
+from tests.support.signal.wire import Call, Json
+
+RECEIVE_MODES = ("on-start", "on-connection", "manual")
+
+
+def is_open(sock: socket.socket) -> bool:
+    """Ask the kernel, since the thread that reads the socket may not have noticed yet."""
+    try:
+        return sock.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT) != b""
+    except BlockingIOError:
+        return True
+    except OSError:
+        return False
+
+
+@dataclass(eq=False)
+class Daemon:
+    """One run of `signal-cli daemon`."""
+
+    multi_account: bool
+    receive_mode: str
+    port: int | None = None
+    alive: Callable[[], bool] = lambda: True
+    on_receive: Callable[[Json], None] = lambda event: None
+
+
+@dataclass(eq=False)
+class Stream:
+    """A client's connection. `frames` is what remains to be written to it; None ends it."""
+
+    daemon: Daemon
+    sock: socket.socket
+    frame: Callable[[Json], bytes]
+    attached: bool  # whether it gets the account's events
+    lingers: bool = False  # over HTTP, it swallows events until a write to it fails
+    frames: queue.SimpleQueue[bytes | None] = field(default_factory=queue.SimpleQueue)
+
+
+@dataclass
+class Group:
+    name: str
+    members: list[Person]
+    expiration: int = 0
+
+
+class Service:
+    """All the state that outlasts a daemon. `changed` guards it."""
+
+    def __init__(
+        self, mode: str, *, registered: bool, hide_number: bool, keepalive: float, version: str
+    ) -> None:
+        self.mode = mode
+        self.account = {"bot": BOT, "own": OWNER}[mode]
+        self.registered = registered
+        self.hide_number = hide_number
+        self.keepalive = keepalive
+        self.version = version
+        self.response_delay = 0.0  # seconds between carrying a request out and answering it
+        self.first_byte_delay = 0.0  # seconds before an event stream's headers
+        self.phone_skew_ms = 0  # the phone's clock minus the server's
+        self.link_timeout = 5.0
+        self.calls: list[Call] = []
+        self.problems: list[str] = []
+        self.lost: list[Json] = []  # events that no client received
+
+        self.changed = threading.Condition()
+        self.people = [BOT, OWNER, STRANGER]
+        self.daemons: list[Daemon] = []
+        self.streams: list[Stream] = []
+        self.queued: list[Json] = []
+        self.held: list[Json] = []  # from an untrusted identity
+        self.failures: list[tuple[str, str, Person | None]] = []
+        self.sent: dict[int, str] = {}
+        self.votes: dict[tuple[int, Person], int] = {}
+        self.groups: dict[str, Group] = {}
+        self.expiration: dict[Person, int] = {}
+        self.links: dict[str, bool] = {}
+        self.key_generation = 0
+        self.owner_trust = "TRUSTED_UNVERIFIED"
+        self.code_requested = False
+        self._last_timestamp = 0
+
+    def push(self, raw_envelope: Mapping[str, Any]) -> None:
+        """Deliver an envelope, or a whole event, unchanged."""
+        event = dict(raw_envelope)
+        if "envelope" not in event and "exception" not in event:
+            event = {"envelope": event, "account": self.account.number}
+        with self.changed:
+            receivers, fetching = self.receivers(), self.fetching()
+            if not receivers and not fetching:
+                self.queued.append(event)
+                return
+            if not self.listening():
+                self.lost.append(event)
+            for daemon in {*fetching, *(stream.daemon for stream in receivers)}:
+                daemon.on_receive(event)
+            for stream in receivers:
+                stream.frames.put(stream.frame(event))
+
+    def fetching(self) -> list[Daemon]:
+        """The daemons that take messages from the server whether or not anyone listens."""
+        return [d for d in self.daemons if d.receive_mode == "on-start" and d.alive()]
+
+    def receivers(self) -> list[Stream]:
+        attached = [s for s in self.streams if s.attached and s.daemon.alive()]
+        return [stream for stream in attached if stream.lingers or is_open(stream.sock)]
+
+    def listening(self) -> int:
+        return sum(is_open(stream.sock) for stream in self.receivers())
+
+    def add_stream(self, stream: Stream) -> None:
+        with self.changed:
+            self.streams.append(stream)
+            self.flush()
+
+    def remove_stream(self, stream: Stream) -> None:
+        with self.changed:
+            if stream in self.streams:
+                self.streams.remove(stream)
+            self.changed.notify_all()
+
+    def flush(self) -> None:
+        """Hand the backlog to whoever now takes messages."""
+        with self.changed:
+            for event in self.take_queued():
+                self.push(event)
+            self.changed.notify_all()
+
+    def take_queued(self, limit: int | None = None) -> list[Json]:
+        events = self.queued[:limit]
+        del self.queued[:limit]
+        for event in events:
+            if "envelope" in event:
+                envelope = event["envelope"]
+                delivered = max(_now_ms(), envelope.get("serverReceivedTimestamp", 0))
+                event["envelope"] = {**envelope, "serverDeliveredTimestamp": delivered}
+        return events
+
+    def take_failure(self, method: str) -> tuple[str, Person | None] | None:
+        for planned in self.failures:
+            if planned[0] == method:
+                self.failures.remove(planned)
+                return planned[1:]
+        return None
+
+    def is_account(self, identifier: object) -> bool:
+        return self.registered and identifier in (self.account.number, self.account.uuid)
+
+    def shown_number(self, person: Person) -> str | None:
+        hidden = self.hide_number and person == OWNER and self.mode == "bot"
+        return None if hidden else person.number
+
+    def address(self, prefix: str, person: Person | None) -> Json:
+        number, uuid = (self.shown_number(person), person.uuid) if person else (None, None)
+        return {prefix: number or uuid, prefix + "Number": number, prefix + "Uuid": uuid}
+
+    def next_timestamp(self) -> int:
+        self._last_timestamp = max(_now_ms(), self._last_timestamp + 1)
+        return self._last_timestamp
+
+    @property
+    def safety_number(self) -> str:
+        digest = hashlib.sha512(b"%d" % self.key_generation).digest()
+        digits = str(int.from_bytes(digest, "big"))
+        return " ".join(digits[start : start + 5] for start in range(0, 60, 5))
+
+
+def _now_ms() -> int:
+    return time.time_ns() // 1_000_000
