@@ -1,0 +1,30 @@
+"""Whether some signal-cli has an account open. A second one would wait for it for ever."""
+
+import os
+from pathlib import Path
+
+from relay_fsm.adapters.signal.rpc import decode
+from relay_fsm.adapters.signal.shapes import at, list_at, text_at
+
+
+def is_held(number: str) -> bool:
+    """False too where the files cannot be read: signal-cli then says so itself as it starts."""
+    share = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    data = Path(share, "signal-cli", "data")
+    try:
+        accounts = list_at(decode((data / "accounts.json").read_bytes()), "accounts")
+        files = [
+            data / text_at(entry, "path") for entry in accounts if at(entry, "number") == number
+        ]
+        return any(map(_is_locked, files))
+    except OSError:
+        return False
+
+
+def _is_locked(path: Path) -> bool:
+    with path.open("rb") as file:
+        try:
+            os.lockf(file.fileno(), os.F_TEST, 0)  # asks, and takes nothing
+        except (BlockingIOError, PermissionError):
+            return True
+    return False

@@ -1,0 +1,47 @@
+"""What the Signal chat needs from whatever holds the account. Every failure is a ChannelError."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from relay_fsm.core.chat import Message, Poll
+
+
+@dataclass(frozen=True)
+class Event:
+    body: object  # the JSON that signal-cli gave, or None if it could not be parsed
+    arrived: float
+
+
+class Connection(Protocol):
+    """Used once. Its events outlive it: the next connection yields those that it did not."""
+
+    def open(self) -> None:
+        """Return once calls work."""
+
+    def find_uuid(self, number: str) -> str: ...
+
+    def subscribe(self) -> None:
+        """Return once events will arrive."""
+
+    def events(self) -> Iterator[Event]:
+        """Yield events until the connection fails or is closed."""
+
+    def send(self, item: Message | Poll, to: str) -> int:
+        """Return the message's timestamp."""
+
+    def close_poll(self, timestamp: int, to: str) -> None: ...
+
+    def close(self) -> None:
+        """Make every other method fail soon, in whichever thread it runs."""
+
+
+class Backend(Protocol):
+    def check(self) -> None:
+        """Raise, without delay, if a connection is bound to fail."""
+
+    def connection(self) -> Connection:
+        """A new one, not yet open."""
+
+    def close(self) -> None:
+        """Stop any program that it runs, for good."""

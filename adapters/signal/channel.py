@@ -1,0 +1,93 @@
+"""The owner's Signal chat: a conversation with a bot number, or Note to Self."""
+
+import threading
+from collections.abc import Iterator
+
+from relay_fsm.adapters.signal import envelopes, failures
+from relay_fsm.adapters.signal.backend import Backend, Connection
+from relay_fsm.adapters.signal.patience import Patience
+from relay_fsm.adapters.signal.signal_cli import SignalCli
+from relay_fsm.core.chat import Chat, Outgoing, Poll
+from relay_fsm.home import Home
+from relay_fsm.ports import Channel, ChannelError, Link, News
+
+
+def open_signal(
+    home: Home,
+    *,
+    owner: str,
+    bot: str | None,
+    program: str,
+    port: int | None,
+    patience: Patience | None = None,
+) -> Channel:
+    """Nothing is read, started or reached until `listen`."""
+    account = bot or owner
+    backend = SignalCli(home, account, program, port, patience or Patience())
+    return SignalChannel(backend, account=account, owner=owner)
+
+
+class SignalChannel:
+    def __init__(self, backend: Backend, *, account: str, owner: str) -> None:
+        self.chat = Chat(holds_notes=account == owner)
+        self._backend = backend
+        self._account = account
+        self._owner = owner
+        self._parties: envelopes.Parties | None = None
+        self._lock = threading.Lock()
+        self._listening: Connection | None = None  # until it fails or we hang up
+        self._connected: Connection | None = None  # the latest that got as far as CONNECTED
+        self._closed = False
+
+    def listen(self) -> Iterator[News]:
+        with self._lock:
+            if self._closed:
+                return
+            connection = self._listening = self._backend.connection()
+        try:
+            yield from self._news(connection)
+        except ChannelError:
+            if self._listening is connection:  # otherwise our own hanging up caused it
+                raise
+        finally:
+            connection.close()
+
+    def send(self, item: Outgoing) -> str:
+        return str(self._connection().send(item, self._owner))
+
+    def retire(self, ref: str, item: Outgoing) -> None:
+        if isinstance(item, Poll):
+            self._connection().close_poll(int(ref), self._owner)
+
+    def hang_up(self) -> None:
+        with self._lock:
+            connection, self._listening = self._listening, None
+        if connection:
+            connection.close()
+
+    def close(self) -> None:
+        self._closed = True
+        self.hang_up()
+        self._backend.close()
+
+    def _news(self, connection: Connection) -> Iterator[News]:
+        self._backend.check()
+        yield Link.CONNECTING
+        connection.open()
+        # Looked up once: the server limits lookups, and a number can change hands.
+        parties = self._parties = self._parties or envelopes.Parties(
+            self._account, self._owner, connection.find_uuid(self._owner)
+        )
+        connection.subscribe()
+        self._connected = connection
+        yield Link.CONNECTED
+        for event in connection.events():
+            if event.body is None:
+                yield envelopes.UNREADABLE
+            elif news := envelopes.read(event.body, parties, event.arrived):
+                yield news
+
+    def _connection(self) -> Connection:
+        if self._connected is None:
+            raise failures.not_connected()
+        return self._connected

@@ -1,0 +1,132 @@
+"""Every way the channel fails, and what to do about it.
+
+The sentences are fixed. What signal-cli says can hold numbers and messages, so none of it is
+passed on.
+"""
+
+from relay_fsm.adapters.signal.shapes import at, list_at, number_at, text_at
+from relay_fsm.ports import ChannelError
+
+OLDEST_VERSION = (0, 14, 5)  # earlier ones still send, but can no longer read what arrives
+RATE_LIMIT_PAUSE = 30  # seconds, where Signal names none
+
+_UNTIL_SOMEONE_ACTS = {
+    "FileNotFoundError": "signal-cli was not found. Install it, or set `signal_cli` to its path.",
+    "JavaMissing": "signal-cli could not start Java. Install Java 25 or later, or set JAVA_HOME.",
+    "OldVersion": "This signal-cli is too old to receive replies. Install 0.14.5 or later.",
+    "AccountHeld": (
+        "Another signal-cli holds the account. Stop it (`pgrep -fl signal-cli` finds it), or set "
+        "`port` to its HTTP port; signal-plugin-cc leaves one on port 8299."
+    ),
+    "UnknownAccount": (
+        "signal-cli does not have the account. Link it with `signal-cli link` or register the "
+        "bot's number, and check `owner` and `bot`."
+    ),
+    "WrongAccount": "The signal-cli on `port` serves another account. Check `port` and `bot`.",
+    "NotSignalCli": "The program on `port` is not signal-cli. Set `port` to another, or remove it.",
+    "UnknownOwner": (
+        "Signal does not know the owner's number. Check `owner`, and that the phone's privacy "
+        "settings let people find it by number."
+    ),
+    "UntrustedIdentity": (
+        "The owner's safety number has changed. If they changed phones, run `relay-fsm stop` and "
+        "verify the new one with `signal-cli trust`."
+    ),
+    "CaptchaRequired": (
+        "Signal wants a captcha before it sends more. Run `relay-fsm stop`, send a message with "
+        "signal-cli, and follow what it prints."
+    ),
+    "BadInput": "signal-cli refused the request. Update signal-cli and relay-fsm.",
+    "BadPoll": "A Signal poll needs a question and 2 to 10 labels. Answer with a number instead.",
+    "UnsafeFolder": (
+        "The folder for signal-cli's socket, /tmp/relay-fsm-*, is not private. Remove it, or move "
+        "the relay's home to a shorter path."
+    ),
+}
+
+
+def final(name: str) -> ChannelError:
+    return ChannelError(_UNTIL_SOMEONE_ACTS[name], name=name, final=True)
+
+
+def not_connected() -> ChannelError:
+    return ChannelError("signal-cli is not connected. Try again shortly.", name="NotConnected")
+
+
+def exited() -> ChannelError:
+    advice = "signal-cli stopped as it started. Check the network, and see daemon.log."
+    return ChannelError(advice, name="DaemonExited")
+
+
+def cannot_run(error: OSError) -> ChannelError:
+    advice = "signal-cli could not be run. Check `signal_cli`, and that the home can be written."
+    lasting = isinstance(error, FileNotFoundError | PermissionError)
+    return ChannelError(advice, name=type(error).__name__, final=lasting)
+
+
+def lost(error: BaseException, *, unsure: bool = False) -> ChannelError:
+    """Named after the OS error at the root of `error`, which libraries wrap in their own."""
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, OSError):
+        cause = cause.__cause__ or cause.__context__
+    advice = "signal-cli is not answering. If this lasts, see daemon.log or restart signal-cli."
+    return ChannelError(advice, name=type(cause or error).__name__, unsure=unsure)
+
+
+def unexpected() -> ChannelError:
+    advice = "signal-cli failed unexpectedly. If this lasts, see daemon.log and update signal-cli."
+    return ChannelError(advice, name="DaemonError", unsure=True)
+
+
+def refused(error: object) -> ChannelError:
+    """The meaning of a JSON-RPC error."""
+    if failure := undelivered(at(error, "data", "response")):
+        return failure
+    match at(error, "code"):
+        case -1 | -32600 | -32700:
+            return final("BadInput")
+        case -3:
+            return _offline()
+        case -4:
+            return final("UntrustedIdentity")
+        case -5:
+            return _rate_limited(None)
+        case -6:
+            return final("CaptchaRequired")
+        case -32601:
+            return final("OldVersion")
+        case -32602:
+            return final("UnknownAccount")
+    return unexpected()
+
+
+def undelivered(sent: object) -> ChannelError | None:
+    """Why a send reached nobody, if its results say so."""
+    results = list_at(sent, "results")
+    if not results or any(at(result, "type") == "SUCCESS" for result in results):
+        return None
+    match text_at(results[0], "type"):
+        case "UNREGISTERED_FAILURE":
+            return final("UnknownOwner")
+        case "IDENTITY_FAILURE":
+            return final("UntrustedIdentity")
+        case "RATE_LIMIT_FAILURE" if at(results[0], "token"):
+            return final("CaptchaRequired")
+        case "RATE_LIMIT_FAILURE":
+            return _rate_limited(number_at(results[0], "retryAfterSeconds"))
+        case "INVALID_PRE_KEY_FAILURE":
+            advice = "Signal has no usable key for the phone. Open Signal on it to renew its keys."
+            return ChannelError(advice, name="InvalidPreKey")
+        case "NETWORK_FAILURE":
+            return _offline()
+    return unexpected()
+
+
+def _offline() -> ChannelError:
+    advice = "signal-cli cannot reach Signal. Check the network."
+    return ChannelError(advice, name="NetworkFailure", unsure=True)
+
+
+def _rate_limited(seconds: int | None) -> ChannelError:
+    advice = "Signal is limiting this account. Wait a while before sending more."
+    return ChannelError(advice, name="RateLimited", retry_after=seconds or RATE_LIMIT_PAUSE)
