@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from tests.support.signal import rpc
 from tests.support.signal.service import Daemon, Service, Stream
-from tests.support.signal.wire import Json, encode
+from tests.support.signal.wire import Json, Stall, encode
 
 _VERBS = {"/api/v1/check": "GET", "/api/v1/events": "GET", "/api/v1/rpc": "POST"}
 
@@ -45,12 +45,19 @@ class HttpClient(BaseHTTPRequestHandler):
         elif not self.headers.get("Content-Type", "").startswith("application/json"):
             self._reply(415)
         else:
-            methods = partial(rpc.dispatch, self.service, self.daemon)
-            answer = rpc.answer(self.service, methods, body)
-            time.sleep(self.service.response_delay)
-            self._reply(201 if answer is None else 200, answer)
+            self._answer(body)
 
     do_GET = do_POST = do_PUT = do_DELETE = do_HEAD = do_OPTIONS = do_PATCH = _route
+
+    def _answer(self, body: bytes) -> None:
+        try:
+            answer = rpc.answer(
+                self.service, partial(rpc.dispatch, self.service, self.daemon), body
+            )
+        except Stall:
+            return
+        time.sleep(self.service.response_delay)
+        self._reply(201 if answer is None else 200, answer)
 
     def _read_body(self) -> bytes:
         if self.headers.get("Transfer-Encoding", "").lower() != "chunked":

@@ -7,7 +7,7 @@ import time
 
 from tests.support.signal import rpc
 from tests.support.signal.service import Daemon, Service, Stream
-from tests.support.signal.wire import HangUp, Json, RpcError, encode
+from tests.support.signal.wire import HangUp, Json, RpcError, Stall, encode
 
 
 class SocketClient:
@@ -46,6 +46,8 @@ class SocketClient:
         else:
             try:
                 answer = rpc.answer(self._service, self._dispatch, line)
+            except Stall:
+                return
             except HangUp:
                 self._end()
                 return

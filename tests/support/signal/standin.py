@@ -148,10 +148,11 @@ class SignalStandin(Phone):
         """Fail the next valid `method` call, for every recipient or for `only` one.
 
         "internal" is error -32603 with nothing sent. "hang_up" sends the message and then closes
-        the connection with no response. "network", "unregistered", "identity", "prekey",
-        "rate_limit" and "captcha" are per-recipient results. getUserStatus always fails with -5.
+        the connection with no response; "stall" sends it and leaves the connection waiting.
+        "network", "unregistered", "identity", "prekey", "rate_limit" and "captcha" are
+        per-recipient results. getUserStatus fails with -5, whatever the kind.
         """
-        if kind not in (*FAILED, "internal", "hang_up"):
+        if kind not in (*FAILED, "internal", "hang_up", "stall"):
             raise ValueError(f"unknown failure {kind!r}")
         with self.changed:
             self.failures.append((method, kind, only))

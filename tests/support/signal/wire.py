@@ -40,6 +40,10 @@ class HangUp(Exception):
     """The request was carried out, and the connection closes with no response."""
 
 
+class Stall(HangUp):
+    """The request was carried out, and no response ever comes."""
+
+
 def utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tests.support.signal.params import Params, missing
 from tests.support.signal.people import OWNER, Person
 from tests.support.signal.service import Group, Service
-from tests.support.signal.wire import HangUp, Json, RpcError
+from tests.support.signal.wire import HangUp, Json, RpcError, Stall
 
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 FAILED: dict[str, Json] = {
@@ -106,4 +106,6 @@ def deliver(
         s.sent[response["timestamp"]] = text
     if kind == "hang_up":
         raise HangUp(response)
+    if kind == "stall":
+        raise Stall(response)
     return response
