@@ -105,3 +105,14 @@ def eventually(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def script(rig, body):
+    path = rig.home.root.with_name("script")
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return str(path)
+
+
+def logged(rig):
+    return rig.home.daemon_log.read_text() if rig.home.daemon_log.exists() else ""
