@@ -1,0 +1,161 @@
+"""The desk as a process: one per home, started on demand, and seen from outside."""
+
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from relay_fsm import __version__, locks
+from relay_fsm.home import Home, private
+
+# A hook's environment holds the client's API key, so the desk gets only what is named here.
+_INHERITED = (
+    *("PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "TZ", "LANG", "LANGUAGE"),
+    *("JAVA_HOME", "JAVA_OPTS", "JAVA_TOOL_OPTIONS", "SIGNAL_CLI_OPTS"),
+    *("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS"),
+    *("XDG_RUNTIME_DIR", "XDG_DATA_HOME", "XDG_SESSION_TYPE", "SSL_CERT_FILE", "SSL_CERT_DIR"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+    *("http_proxy", "https_proxy", "all_proxy", "no_proxy"),
+)
+_SIGTERM = 15  # the `signal` module would cost every hook a millisecond
+
+
+class Report(NamedTuple):
+    """What a running desk says of itself."""
+
+    pid: int
+    version: str
+    link: str  # starting, connecting, up or down
+    trouble: str
+
+
+class DeskProcess:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._lock = home.run / "desk.lock"
+        self._report = home.run / "desk.json"
+        self._stop = home.run / "desk.stop"
+        self._published: Report | None = None
+
+    # From outside.
+
+    def ensure(self) -> None:
+        """Start a desk unless one runs. An older version is asked to give way."""
+        lock = self.claim()
+        if lock is None and (report := self.report()) and _is_older(report.version):
+            with suppress(ProcessLookupError):
+                os.kill(report.pid, _SIGTERM)
+            lock = self.claim(patience=1)
+        if lock is not None:
+            try:
+                self._spawn(lock)
+            finally:
+                os.close(lock)
+
+    def report(self) -> Report | None:
+        try:
+            found = json.loads(self._report.read_bytes())
+            return Report(*(found[field] for field in Report._fields))
+        except (OSError, ValueError):
+            return None
+
+    def first_trouble(self, patience: float) -> str:
+        """What stands in the desk's way, once it has had this long to find out."""
+        deadline = time.monotonic() + patience
+        while (report := self.report()) is None or report.link == "starting":
+            if not self.is_running():
+                return "Its desk does not start: run `relay-fsm desk` to see why."
+            if time.monotonic() >= deadline:
+                return ""
+            time.sleep(0.02)
+        return report.trouble
+
+    def pulse(self) -> float:
+        """A number that changes while the desk is at work on an open prompt."""
+        try:
+            return os.stat(self._report).st_mtime
+        except FileNotFoundError:
+            return 0
+
+    def is_running(self) -> bool:
+        lock = locks.acquire(self._lock)
+        if lock is not None:
+            os.close(lock)
+        return lock is None
+
+    def ask_to_stop(self) -> None:
+        self._stop.touch(mode=0o600)
+
+    def has_stopped(self, patience: float) -> bool:
+        """Wait for the desk that was asked to stop. The next one to start clears the request."""
+        deadline = time.monotonic() + patience
+        while self.should_stop() and self.is_running():
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.02)
+        return True
+
+    def claim(self, patience: float = 0) -> int | None:
+        """The right to be this home's desk, as a descriptor to keep open."""
+        lock = locks.acquire(self._lock, patience)
+        if lock is not None:
+            self._report.unlink(missing_ok=True)
+            self._stop.unlink(missing_ok=True)
+        return lock
+
+    # From the desk itself.
+
+    def publish(self, link: str, trouble: str) -> None:
+        report = Report(os.getpid(), __version__, link, trouble)
+        if report == self._published:
+            os.utime(self._report)
+            return
+        draft = self._report.with_suffix(".new")
+        try:
+            with open(draft, "w", opener=private) as file:
+                json.dump(report._asdict(), file)
+        except FileNotFoundError:
+            raise  # the lock went with the folder, so this desk must go too
+        except OSError:
+            return  # a full disk
+        draft.replace(self._report)
+        self._published = report
+
+    def should_stop(self) -> bool:
+        return self._stop.exists()
+
+    def _spawn(self, lock: int) -> None:
+        import subprocess
+
+        env = {k: v for k, v in os.environ.items() if k in _INHERITED or k.startswith("LC_")}
+        # The desk inherits the lock, so a burst of hooks starts one and not a dozen. The shell is
+        # the second fork: the client kills a hook's descendants, even in a session of their own.
+        desk = [sys.executable, "-I", "-m", "relay_fsm", "desk", "--lock", str(lock)]
+        subprocess.run(
+            ["/bin/sh", "-c", '"$@" &', "sh", *desk],
+            env=env | {"SIGNAL_CC_HOME": str(self._home.root)},
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[lock],
+            start_new_session=True,
+            check=True,
+        )
+
+
+def is_running(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    except PermissionError:
+        pass
+    return True
+
+
+def _is_older(version: str) -> bool:
+    theirs, ours = ([int(n) for n in v.split(".")[:3]] for v in (version, __version__))
+    return theirs < ours

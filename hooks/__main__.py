@@ -1,0 +1,8 @@
+import os
+import sys
+
+from relay_fsm.hooks.main import main
+
+status = main(sys.argv[1] if len(sys.argv) > 1 else "unknown")
+# The client waits for this process, and an orderly shutdown takes longer than all the rest.
+os._exit(status)

@@ -1,0 +1,67 @@
+"""The Claude Code process that runs this hook, as its environment and status file describe it."""
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from relay_fsm.adapters.desk_process import is_running
+from relay_fsm.core import events as e
+from relay_fsm.core.events import Standing, Why
+
+
+class Client:
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        pid = environ.get("CLAUDE_PID", "")
+        self.pid = int(pid) if pid.isdecimal() and len(pid) < 10 else 0
+        self.project = environ.get("CLAUDE_PROJECT_DIR", "")
+        is_sdk = environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+        self.is_attended = (
+            environ.get("CLAUDE_CODE_SESSION_ATTENDED", "0" if is_sdk else "1") != "0"
+        )
+        folder = environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+        self.status_file = os.path.join(folder, "sessions", f"{self.pid}.json") if self.pid else ""
+
+
+class Lookout:
+    """Sees what the client tells no waiting hook: that it died, was cleared, or got a local Yes."""
+
+    def __init__(self, opened: e.Opened) -> None:
+        self._opened = opened
+        self._launcher = os.getppid()
+        self._saw_session = False
+        self._saw_dialog = False
+
+    def __call__(self) -> e.Ending | None:
+        opened = self._opened
+        if opened.client and not is_running(opened.client):
+            return e.Quieted(Why.SESSION_CLOSED)
+        if os.getppid() != self._launcher:
+            return e.Quieted(Why.VANISHED)
+        status = _read_status(opened.status_file)
+        if status.get("sessionId") == opened.session:
+            self._saw_session = True
+        elif self._saw_session and "sessionId" in status:
+            return e.Quieted(Why.SESSION_CLOSED)
+        # The status is the whole session's, so it says nothing of a subagent's prompt.
+        if opened.standing is Standing.BESIDE_DIALOG and "status" in status:
+            if status["status"] == "waiting":
+                self._saw_dialog = True
+            elif self._saw_dialog:
+                return e.HandedBack(Why.SETTLED_LOCALLY)
+        return None
+
+
+def shows_dialog(status_file: str) -> bool | None:
+    status = _read_status(status_file).get("status")
+    return None if status is None else status == "waiting"
+
+
+def _read_status(path: str) -> dict[str, Any]:
+    """The file is undocumented, so it may be missing or different."""
+    try:
+        with open(path, "rb") as file:
+            status = json.loads(file.read(65_536))
+    except (OSError, ValueError):
+        return {}
+    return status if isinstance(status, dict) else {}

@@ -1,0 +1,67 @@
+"""What each of the client's events makes a hook do."""
+
+import time
+
+from relay_fsm.adapters.desk_process import DeskProcess
+from relay_fsm.asking import ask
+from relay_fsm.config import Config
+from relay_fsm.core.events import Standing
+from relay_fsm.core.machine import State
+from relay_fsm.home import Home
+from relay_fsm.hooks import observations, opening, recording
+from relay_fsm.hooks.client import Client, Lookout
+from relay_fsm.hooks.decisions import Output, decide
+from relay_fsm.hooks.payloads import Json, Payload
+from relay_fsm.journal.store import open_journal
+
+# Seconds to wait for the journal's lock, by whether the session is kept waiting meanwhile.
+BLOCKING, BRIEF, UNHURRIED = 5.0, 2.0, 20.0
+
+DESK_START = 3.0  # how long a session's start waits to hear whether the desk has a problem
+WAKE_SPACING = 2.0  # the client holds back the ninth wake-up in a row that comes any sooner
+
+SESSION_HINT = (
+    "The user may be away from the computer and answering from their phone. When you need a "
+    "decision or their consent, ask with the AskUserQuestion tool rather than in plain text, "
+    "so that they can tap an option."
+)
+
+
+def handle(home: Home, payload: Payload, config: Config, client: Client) -> Output:
+    if payload.event == "SessionStart":
+        return _start_session(home, config, client)
+    if (evidence := observations.evidence_in(payload)) is not None:
+        with open_journal(home, BRIEF) as journal:
+            recording.record_evidence(journal, evidence, payload.session, client)
+    is_idle = payload.fields.get("notification_type") == "idle_prompt"
+    if is_idle and client.is_attended and not config.stop_hook_enabled:
+        with open_journal(home, BRIEF) as journal:
+            recording.record_idleness(journal, payload, config, client)
+        DeskProcess(home).ensure()
+    kind = opening.kind_to_relay(payload, config, client)
+    return Output() if kind is None else _relay(home, kind, payload, config, client)
+
+
+def _start_session(home: Home, config: Config, client: Client) -> Output:
+    desk = DeskProcess(home)
+    with open_journal(home, BRIEF):  # so that a broken journal is reported now, to the user
+        desk.ensure()
+    output: Json = {}
+    if client.is_attended and (trouble := desk.first_trouble(DESK_START)):
+        output["systemMessage"] = f"relay-fsm cannot reach your phone. {trouble}"
+    if client.is_attended and config.session_hint_enabled:
+        hint = {"hookEventName": "SessionStart", "additionalContext": SESSION_HINT}
+        output["hookSpecificOutput"] = hint
+    return Output(output or None)
+
+
+def _relay(home: Home, kind: str, payload: Payload, config: Config, client: Client) -> Output:
+    opened, texts = opening.prompt_for(kind, payload, config, client)
+    blocks = opened.standing in (Standing.HIDES_DIALOG, Standing.HEADLESS)
+    earliest = time.monotonic() + (WAKE_SPACING if kind == "continue" else 0)
+    with open_journal(home, BLOCKING if blocks else UNHURRIED) as journal:
+        prompt, answer = ask(journal, opened, texts, Lookout(opened), earliest)
+    if prompt.state is State.FAILED:
+        report = DeskProcess(home).report()
+        return Output(complaint=(report and report.trouble) or "see relay.log and desk.log")
+    return Output() if answer is None else decide(kind, payload, answer)

@@ -1,0 +1,41 @@
+"""Writing down what an event shows about the computer."""
+
+import os
+
+from relay_fsm.config import Config
+from relay_fsm.core import events as e
+from relay_fsm.core import evidence as ev
+from relay_fsm.core.events import Standing, Why
+from relay_fsm.hooks import observations, opening
+from relay_fsm.hooks.client import Client
+from relay_fsm.hooks.payloads import Payload
+from relay_fsm.journal.queries import Slot
+from relay_fsm.journal.store import Journal
+
+
+def record_evidence(journal: Journal, evidence: ev.Evidence, session: str, client: Client) -> None:
+    seen = journal.clock()  # it says nothing of a prompt that opens while this waits for the lock
+    with journal.write() as writer:
+        if isinstance(evidence, ev.Typed) and client.is_attended:
+            writer.append(None, e.Flagged(e.AWAY, False))
+        unsettled = [prompt for prompt in journal.unsettled(session) if prompt.opened <= seen]
+        expected = {
+            p.id: ev.Expected(ev.Call(*call), observations.effect_of(journal.answer(p.id)))
+            for p in unsettled
+            # A form that the phone answered has no result.
+            if (call := journal.text(p.id, Slot.CALL)) and not (p.kind == "form" and p.taken)
+        }
+        for prompt, event in ev.settle(evidence, unsettled, expected):
+            writer.append(prompt.id, event)
+
+
+def record_idleness(journal: Journal, payload: Payload, config: Config, client: Client) -> None:
+    """With no listener, an idle session is a turn left to the computer, which gets its alert."""
+    opened = opening.opened_for("continue", payload, config, client)
+    with journal.write() as writer:
+        if not any(prompt.kind == opened.kind for prompt in journal.unsettled(opened.session)):
+            prompt_id = os.urandom(8).hex()
+            writer.open(
+                prompt_id, opened._replace(standing=Standing.HIDES_DIALOG, status_file=""), {}
+            )
+            writer.append(prompt_id, e.HandedBack(Why.PRESENT))

@@ -1,0 +1,3 @@
+from relay_fsm.cli.main import main
+
+main()

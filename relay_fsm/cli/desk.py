@@ -1,0 +1,50 @@
+"""`desk` and `stop`."""
+
+import os
+import signal
+
+import click
+
+from relay_fsm.adapters.desk_process import DeskProcess
+from relay_fsm.cli.common import configured_home
+from relay_fsm.home import Home
+from relay_fsm.journal import doorbell
+
+STOPPING_TIME = 30.0
+
+
+@click.command()
+@click.option("--lock", type=int, hidden=True, help="The desk's lock, inherited from a hook.")
+def desk(lock: int | None) -> None:
+    """Run the desk in the foreground. Hooks start one by themselves."""
+    from relay_fsm.cli.serving import Server
+
+    home = configured_home()
+    server = Server(home)
+    if lock is not None:
+        os.set_inheritable(lock, False)
+    elif DeskProcess(home).claim(patience=1) is None:
+        raise click.ClickException("a desk is running already; `relay-fsm stop` ends it")
+    else:
+        click.echo(f"The desk is running, and logs to {home.desk_log}. Ctrl-C ends it.", err=True)
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, server.leave)
+    server.serve()
+
+
+@click.command()
+def stop() -> None:
+    """Stop the desk and its signal-cli. Open prompts are left to the computer."""
+    home = Home.find()
+    process = DeskProcess(home)
+    if not (home.run.is_dir() and process.is_running()):
+        click.echo("No desk is running.")
+        return
+    process.ask_to_stop()
+    doorbell.ring(doorbell.of_desk(home))
+    if not process.has_stopped(STOPPING_TIME):
+        report = process.report()
+        raise click.ClickException(
+            f"the desk{f' (process {report.pid})' if report else ''} is stuck"
+        )
+    click.echo("The desk has stopped. The next session or prompt starts it again.")

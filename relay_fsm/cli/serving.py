@@ -1,0 +1,111 @@
+"""The desk's process, from taking the lock to leaving."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+from relay_fsm import __version__
+from relay_fsm.adapters.desk_process import DeskProcess
+from relay_fsm.cli.wiring import ThisComputer, open_channel
+from relay_fsm.config import PROMPT_KEYS, Config, ConfigError, load
+from relay_fsm.desk.runner import Runner
+from relay_fsm.home import Home
+from relay_fsm.journal.database import JournalReplaced
+from relay_fsm.journal.store import Journal, open_journal
+from relay_fsm.logs import open_log
+from relay_fsm.ports import Channel
+
+SAVING_TIME = 2.0  # an editor may leave the file missing or half written for this long
+FAREWELL_TIME = 5.0
+
+
+class Server:
+    """Keeps a desk running through changes of configuration and of journal."""
+
+    def __init__(self, home: Home, channel_for: Callable[[Home, Config], Channel] = open_channel):
+        self._home = home
+        self._channel_for = channel_for
+        self._process = DeskProcess(home)
+        self._log = open_log(home.desk_log)
+        self._runner: Runner | None = None
+        self._is_leaving = False
+        self._config = load(home, os.environ)
+        self._stamp: tuple[int, int] | None = None
+
+    def serve(self) -> None:
+        """Run until stopped. The caller holds the desk's lock."""
+        self._log.info("desk %s started as process %d", __version__, os.getpid())
+        try:
+            while not self._is_leaving:
+                try:
+                    with open_journal(self._home) as journal:
+                        self._run(journal)
+                except JournalReplaced as error:
+                    self._log.error("%s", error)
+                    self._is_leaving = self._is_leaving or not self._home.config.exists()
+        except Exception:
+            self._log.exception("the desk failed")
+            raise
+        self._log.info("desk stopped")
+
+    def leave(self, *_: object) -> None:
+        """Make way for another desk, leaving open prompts as they are."""
+        self._is_leaving = True
+        if self._runner:
+            self._runner.wake()
+
+    def _run(self, journal: Journal) -> None:
+        config = self._config
+        channel = self._channel_for(self._home, config)
+        runner = Runner(journal, channel, ThisComputer(config), self._log, config.keep_text_days)
+        self._runner = runner
+        with closing(runner):
+            while not self._is_leaving:
+                journal.database.check_in_place()
+                if reason := self._reason_to_stop():
+                    self._is_leaving = True
+                    runner.desk.give_up(reason)
+                    runner.linger(lambda: runner.desk.can_finish, FAREWELL_TIME)
+                    return
+                if _desk_settings(self._config) != _desk_settings(config):
+                    self._log.info("the configuration changed")
+                    return
+                runner.work()
+                self._publish(runner)
+                runner.wait()
+            runner.linger(lambda: runner.desk.is_sending, FAREWELL_TIME)
+
+    def _publish(self, runner: Runner) -> None:
+        # Hooks take a report that has stopped changing as their cue to let go.
+        if not runner.is_stuck:
+            self._process.publish(runner.desk.health.link, runner.desk.health.trouble)
+
+    def _reason_to_stop(self) -> str:
+        if self._process.should_stop():
+            return "DeskStopped"
+        deadline = time.monotonic() + SAVING_TIME
+        while True:
+            try:
+                self._reload()
+            except ConfigError as error:
+                if time.monotonic() >= deadline:
+                    self._log.error("%s", error)
+                    return "ConfigError"
+                time.sleep(0.1)
+            else:
+                return ""
+
+    def _reload(self) -> None:
+        stamp = None
+        with suppress(OSError):
+            status = self._home.config.stat()
+            stamp = (status.st_mtime_ns, status.st_size)
+        if stamp is None or stamp != self._stamp:
+            self._config = load(self._home, os.environ)
+            self._stamp = stamp
+
+
+def _desk_settings(config: Config) -> dict[str, object]:
+    """The other keys are read by each hook, and travel with its prompt."""
+    return {key: value for key, value in config._asdict().items() if key not in PROMPT_KEYS}

@@ -1,0 +1,28 @@
+"""Which adapters a configuration stands for."""
+
+from relay_fsm.adapters import desk_process, presence
+from relay_fsm.adapters.signal.channel import open_signal
+from relay_fsm.config import Config
+from relay_fsm.home import Home
+from relay_fsm.hooks import client
+from relay_fsm.ports import Channel
+
+
+def open_channel(home: Home, config: Config) -> Channel:
+    return open_signal(
+        home, owner=config.owner, bot=config.bot, program=config.signal_cli, port=config.port
+    )
+
+
+class ThisComputer:
+    def __init__(self, config: Config) -> None:
+        self._reader = presence.reader_for(config.idle_command)
+
+    def idle_seconds(self) -> float | None:
+        return self._reader()
+
+    def is_running(self, pid: int) -> bool:
+        return desk_process.is_running(pid)
+
+    def shows_dialog(self, status_file: str) -> bool | None:
+        return client.shows_dialog(status_file)

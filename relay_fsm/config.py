@@ -1,0 +1,162 @@
+"""The configuration: its keys, and reading them from config.json and the environment."""
+
+import json
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple
+
+from relay_fsm import values
+from relay_fsm.core.prompt import LONGEST_WAIT
+from relay_fsm.home import Home
+
+LARGEST_FILE = 100_000
+
+
+class ConfigError(Exception):
+    """Its message names the mistake."""
+
+
+class Config(NamedTuple):
+    owner: str
+    bot: str | None = None
+    wait: float = 300
+    idle: float = 60
+    idle_command: tuple[str, ...] | None = None
+    escalation_seconds: float | None = None  # None follows the default
+    listen: float = 3600
+    stop_hook_enabled: bool = True
+    elicitation_timeout: float | None = None  # None follows `wait`
+    context_turns: int = 3
+    context_max_chars: int = 200
+    session_hint_enabled: bool = True
+    keep_text_days: float = 7
+    signal_cli: str = "signal-cli"
+    port: int | None = None
+
+
+_seconds = values.number(1, LONGEST_WAIT)
+
+READERS: dict[str, Callable[[Any], Any]] = {
+    "owner": values.phone_number,
+    "bot": values.phone_number,
+    "wait": _seconds,
+    "idle": values.number(0, LONGEST_WAIT),
+    "idle_command": values.arguments,
+    "escalation_seconds": values.number(0, LONGEST_WAIT),
+    "listen": _seconds,
+    "stop_hook_enabled": values.boolean,
+    "elicitation_timeout": _seconds,
+    "context_turns": values.whole_number(0, 50),
+    "context_max_chars": values.whole_number(0, 1000),
+    "session_hint_enabled": values.boolean,
+    "keep_text_days": values.number(0, 36_500),
+    "signal_cli": values.program,
+    "port": values.whole_number(1, 65_535),
+}
+
+# What a session's environment may override. None of it decides who approves or what runs.
+PROMPT_KEYS = (
+    "wait",
+    "idle",
+    "escalation_seconds",
+    "listen",
+    "stop_hook_enabled",
+    "elicitation_timeout",
+    "context_turns",
+    "context_max_chars",
+    "session_hint_enabled",
+)
+
+
+def load(home: Home, environ: Mapping[str, str], overridable: Collection[str] = READERS) -> Config:
+    try:
+        with home.config.open("rb") as file:
+            settings = _read_all(_decode(file.read(LARGEST_FILE + 1)))
+    except FileNotFoundError:
+        raise ConfigError(f"there is no {home.config} yet") from None
+    except OSError as error:
+        raise ConfigError(f"{home.config}: {error.strerror}") from None
+    except ValueError as error:
+        raise ConfigError(f"{home.config}: {error}") from None
+    for key in overridable:
+        name = f"SIGNAL_CC_{key.upper()}"
+        if text := environ.get(name):
+            try:
+                settings[key] = _read(key, None if text == "null" else text)
+            except ValueError as error:
+                raise ConfigError(f"{name}: {error}") from None
+    try:
+        return _assemble(settings)
+    except ValueError as error:
+        raise ConfigError(f"{home.config}: {error}") from None
+
+
+def _decode(data: bytes) -> dict[str, Any]:
+    if len(data) > LARGEST_FILE:
+        raise ValueError(f"it is over {LARGEST_FILE:,} bytes")
+    try:
+        settings = json.loads(data, object_pairs_hook=_without_repeats)
+    except UnicodeDecodeError:
+        raise ValueError("it is not saved as UTF-8") from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    except json.JSONDecodeError as error:
+        raise ValueError(f"line {error.lineno}: {_syntax_mistake(error)}") from None
+    if not isinstance(settings, dict):
+        raise ValueError('it must be one object, such as {"owner": "+15555550101"}')
+    return settings
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    seen: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in seen:
+            raise ValueError(f"{json.dumps(key)} is given twice")
+        seen[key] = value
+    return seen
+
+
+def _syntax_mistake(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not error.doc.strip():
+        return "the file is empty"
+    if "trailing comma" in error.msg or (before.endswith(",") and rest.startswith(("}", "]"))):
+        return "remove the trailing comma before the closing bracket"
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments"
+    if rest.startswith(("'", "“", "”", "\u2018", "’")):
+        return 'use straight double quotes (")'
+    if rest.startswith("\xa0"):
+        return "replace the non-breaking space with an ordinary one"
+    if rest.startswith("+"):
+        return "put the phone number in double quotes"
+    return f"{error.msg.removesuffix(' at')} at column {error.colno}"
+
+
+def _read_all(settings: dict[str, Any]) -> dict[str, Any]:
+    for key in settings:
+        if key not in READERS:
+            from difflib import get_close_matches
+
+            nearest = get_close_matches(key.strip().lower(), READERS, n=1, cutoff=0.5)
+            advice = f'; did you mean "{nearest[0]}"?' if nearest else ""
+            raise ValueError(f"unknown key {json.dumps(key[:60])}{advice}")
+    return {key: _read(key, value) for key, value in settings.items()}
+
+
+def _read(key: str, value: Any) -> Any:
+    if value is None:
+        # A prompt is never held for longer than this, so it means never.
+        return LONGEST_WAIT if key == "escalation_seconds" else None
+    try:
+        return READERS[key](value)
+    except ValueError as error:
+        raise ValueError(f'"{key}" must be {error}') from None
+
+
+def _assemble(settings: dict[str, Any]) -> Config:
+    given = {key: value for key, value in settings.items() if value is not None}
+    if "owner" not in given:
+        raise ValueError('"owner" is missing: it is your phone number, such as "+15555550101"')
+    if given.get("bot") == given["owner"]:
+        raise ValueError('"bot" is the same number as "owner"; leave it out to use Note to Self')
+    return Config(**given)

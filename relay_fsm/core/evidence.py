@@ -1,0 +1,106 @@
+"""What happened at the computer, and which of a session's prompts that settles."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from relay_fsm.core import events as e
+from relay_fsm.core.events import Standing, Why
+from relay_fsm.core.prompt import Prompt
+
+
+class Call(NamedTuple):
+    """A request, as far as its result can be matched to it."""
+
+    agent: str
+    tool: str
+    fingerprint: str  # of its input; empty where the result does not repeat that
+
+
+class Result(NamedTuple):
+    call: Call
+    ran: bool | None  # None if that cannot be told
+    effect: str = ""  # which answers or which mode it ran with, where there is a choice
+
+
+class Expected(NamedTuple):
+    """The result that a prompt is waiting for."""
+
+    call: Call
+    effect: str = ""  # as the phone's answer would have it
+
+
+class Results(NamedTuple):
+    results: tuple[Result, ...]
+
+
+class Interrupted(NamedTuple):
+    refused: bool  # by a No at a dialog
+
+
+class TurnEnded(NamedTuple):
+    pass
+
+
+class Typed(NamedTuple):
+    pass
+
+
+class SessionEnded(NamedTuple):
+    pass
+
+
+Evidence = Results | Interrupted | TurnEnded | Typed | SessionEnded
+Consequence = tuple[Prompt, e.Event]
+
+_ALLOWING = ("allow", "always", "approve", "accept_edits", "answer")
+
+
+def settle(
+    evidence: Evidence, unsettled: Sequence[Prompt], expected: Mapping[str, Expected]
+) -> Iterator[Consequence]:
+    """The events that follow for one session's unsettled prompts. `expected` is by their ids.
+
+    Prompts that were answered count too, or the result of an allowed call would close its twin.
+    """
+    if isinstance(evidence, Results):
+        yield from _by_results(evidence.results, unsettled, expected)
+    elif isinstance(evidence, SessionEnded):
+        for prompt in unsettled:
+            yield prompt, e.Quieted(Why.SESSION_CLOSED) if prompt.is_open else e.Settled()
+    else:
+        # A subagent carries on through all of these, and only typing silences a listener.
+        concerned = [
+            prompt
+            for prompt in unsettled
+            if not prompt.agent
+            and (prompt.standing is not Standing.AFTER_TURN or isinstance(evidence, Typed))
+        ]
+        # An interrupt does not say which dialog was refused.
+        refused = isinstance(evidence, Interrupted) and evidence.refused and len(concerned) == 1
+        for prompt in concerned:
+            yield _close(prompt, overruled=refused and prompt.verdict in _ALLOWING)
+
+
+def _by_results(
+    results: Sequence[Result], unsettled: Sequence[Prompt], expected: Mapping[str, Expected]
+) -> Iterator[Consequence]:
+    counts = Counter(result.call for result in results)
+    for call, result in {result.call: result for result in results}.items():
+        matches = [p for p in unsettled if p.id in expected and expected[p.id].call == call]
+        if len(matches) <= counts[call]:
+            for prompt in matches:
+                differs = _differs(prompt, expected[prompt.id], result)
+                yield _close(prompt, overruled=differs and counts[call] == 1)
+
+
+def _differs(prompt: Prompt, expected: Expected, result: Result) -> bool:
+    if prompt.verdict is None or result.ran is None:
+        return False
+    if expected.effect and result.effect and expected.effect != result.effect:
+        return True
+    return result.ran != (prompt.verdict in _ALLOWING)
+
+
+def _close(prompt: Prompt, overruled: bool) -> Consequence:
+    return prompt, e.HandedBack(Why.SETTLED_LOCALLY) if prompt.is_open else e.Settled(overruled)

@@ -1,0 +1,56 @@
+"""What every kind of prompt provides."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from relay_fsm.core.chat import Poll, Vote
+from relay_fsm.core.display.text import Text
+from relay_fsm.core.prompt import Answer
+
+BRIEF = 60  # characters
+
+
+class Unsupported(Exception):
+    """This request cannot be asked in a chat."""
+
+
+@dataclass(frozen=True)
+class Card:
+    """A request as the owner sees it."""
+
+    wants: str  # follows the project's name on the lock screen
+    body: Text
+    how: str  # one line on how to answer
+    polls: tuple[Poll, ...] = ()
+
+
+@dataclass(frozen=True)
+class Move:
+    """A reply that is known to be meant for this prompt."""
+
+    text: str
+    poll: int | None = None  # the poll that it quotes, reacts to or votes on
+    vote: Vote | None = None
+
+
+@dataclass(frozen=True)
+class Pending:
+    """The prompt stays open."""
+
+    notice: str = ""
+    draft: Any = None  # what has been answered so far, if that changed
+    settles_in: float | None = None  # seconds until the draft counts as `done`
+
+
+class Kind(Protocol):
+    """One module. A request, a draft and an answer's detail are JSON, in shapes of its choosing."""
+
+    def show(self, request: Any) -> Card: ...
+
+    def brief(self, request: Any) -> str:
+        """A few words for lists and endings."""
+
+    def more(self, request: Any) -> Text:
+        """Whatever `show` shortened, in full."""
+
+    def read(self, request: Any, draft: Any, move: Move) -> Answer | Pending: ...

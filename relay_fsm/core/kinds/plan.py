@@ -1,0 +1,57 @@
+"""Is this plan good to go?"""
+
+from typing import TypedDict
+
+from relay_fsm.core.chat import Poll
+from relay_fsm.core.display.markdown import excerpt, remainder
+from relay_fsm.core.display.safety import snippet
+from relay_fsm.core.display.text import Text, bold, lines, paragraphs
+from relay_fsm.core.kinds.base import BRIEF, Card, Move, Pending
+from relay_fsm.core.prompt import Answer
+from relay_fsm.core.words import NO, YES, numbers, word
+
+CHOICES = {
+    "Approve, and ask before edits": Answer("approve", "Approved. Edits will still ask"),
+    "Approve, and auto-accept edits": Answer("accept_edits", "Approved. Edits will not ask"),
+    "Keep planning": Answer("keep_planning", "Claude keeps planning"),
+}
+
+
+class Request(TypedDict):
+    plan: str
+
+
+def show(request: Request) -> Card:
+    body = paragraphs(
+        excerpt(request["plan"]) or "(Claude wrote no plan.)",
+        # Not "1.", which the plan's own steps may look like.
+        lines(bold("Go ahead?"), *(f"{n} – {label}" for n, label in enumerate(CHOICES, 1))),
+    )
+    how = "Vote or send a number. 👍 is 1, 👎 is 3, and other text goes back as feedback."
+    return Card("has a plan for you to approve", body, how, (Poll("Go ahead?", tuple(CHOICES)),))
+
+
+def brief(request: Request) -> str:
+    title = request["plan"].lstrip("# \n").partition("\n")[0]
+    return snippet(title, BRIEF) or "a plan"
+
+
+def more(request: Request) -> Text:
+    return remainder(request["plan"])
+
+
+def read(request: Request, draft: None, move: Move) -> Answer | Pending:
+    said = word(move.text)
+    by_label = {word(label): [number] for number, label in enumerate(CHOICES, 1)}
+    if move.vote is not None:
+        picked: list[int] | None = [option + 1 for option in move.vote.options]
+    else:
+        picked = [1] if said in YES else [3] if said in NO else by_label.get(said) or numbers(said)
+    match picked:
+        case None:
+            return Answer("keep_planning", "Claude keeps planning, with your feedback", move.text)
+        case []:
+            return Pending()
+        case [1 | 2 | 3 as number]:
+            return list(CHOICES.values())[number - 1]
+    return Pending("Pick 1, 2 or 3.")

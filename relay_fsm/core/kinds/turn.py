@@ -1,0 +1,33 @@
+"""A finished turn, which any reply continues."""
+
+from typing import TypedDict
+
+from relay_fsm.core.display.markdown import excerpt, remainder
+from relay_fsm.core.display.safety import snippet
+from relay_fsm.core.display.text import Text
+from relay_fsm.core.kinds.base import BRIEF, Card, Move
+from relay_fsm.core.prompt import Answer
+
+
+class Request(TypedDict):
+    message: str
+    failed: bool  # an API error ended it
+
+
+def show(request: Request) -> Card:
+    wants = "stopped on an error" if request["failed"] else "has finished"
+    how = "Reply to carry on, or “dismiss”."
+    return Card(wants, excerpt(request["message"]), how)
+
+
+def brief(request: Request) -> str:
+    first_line = request["message"].strip().partition("\n")[0]
+    return snippet(first_line.replace("**", ""), BRIEF) or "finished"
+
+
+def more(request: Request) -> Text:
+    return remainder(request["message"])
+
+
+def read(request: Request, draft: None, move: Move) -> Answer:
+    return Answer("reply", "Passed on", move.text)

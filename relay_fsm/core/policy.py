@@ -1,0 +1,128 @@
+"""When a prompt goes to the phone, comes back from it, or runs out of time."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from relay_fsm.core import events as e
+from relay_fsm.core.events import Standing, Why
+from relay_fsm.core.machine import State
+from relay_fsm.core.prompt import SEND_PATIENCE, Prompt
+
+ESCALATION_WHEN_BLIND = 20.0  # where idle time cannot be read
+LONGEST_GAP = 60.0  # without replies being received
+EVIDENCE_TIME = 2.0  # for the reason why a hook vanished to turn up
+TAKING_TIME = 10.0  # for a hook to take its answer
+READING_LIFE = 10.0  # an older reading of idle time says nothing about now
+
+
+@dataclass(frozen=True)
+class Reading:
+    time: float  # when the reader was asked
+    idle: float | None  # None if no reader could tell
+
+
+@dataclass(frozen=True)
+class Presence:
+    switch: bool  # the owner said `away`
+    reading: Reading | None
+
+
+@dataclass(frozen=True)
+class Outage:
+    """Replies cannot be received."""
+
+    since: float
+    error: str
+    hopeless: float = 0  # when a try last failed in a way that waiting will not mend
+
+
+class Owner(Enum):
+    AWAY = auto()
+    PRESENT = auto()
+    UNSEEN = auto()  # idle time cannot be read, which does not count as away
+    UNKNOWN = auto()  # until a fresh reading comes
+
+
+def whereabouts(prompt: Prompt, presence: Presence, now: float) -> Owner:
+    if presence.switch or prompt.idle == 0:
+        return Owner.AWAY
+    reading = presence.reading
+    if reading is None or reading.time < max(prompt.opened, now - READING_LIFE):
+        return Owner.UNKNOWN
+    if reading.idle is None:
+        return Owner.UNSEEN
+    return Owner.AWAY if reading.idle >= prompt.idle else Owner.PRESENT
+
+
+def by_presence(prompt: Prompt, owner: Owner, now: float) -> e.Dispatched | e.HandedBack | None:
+    """Send, hold, release or hand back an open prompt. The desk labels what is dispatched."""
+    if prompt.state is not State.HELD:
+        comes_back = owner is Owner.PRESENT and can_come_back(prompt)
+        return e.HandedBack(Why.RETURNED) if comes_back else None
+    if owner is Owner.AWAY or prompt.standing is Standing.DIRECT:
+        return e.Dispatched("")
+    if owner is Owner.UNKNOWN or prompt.standing is Standing.AFTER_TURN:
+        return None
+    if prompt.standing is not Standing.BESIDE_DIALOG:
+        return e.HandedBack(Why.PRESENT)
+    patience = prompt.escalation
+    if patience is None and owner is Owner.UNSEEN:
+        patience = ESCALATION_WHEN_BLIND
+    if patience is not None and now >= prompt.opened + patience:
+        return e.Dispatched("", insistent=True)
+    return None
+
+
+def can_come_back(prompt: Prompt) -> bool:
+    """Whether input at the computer takes it off the phone."""
+    has_a_dialog = prompt.standing in (Standing.BESIDE_DIALOG, Standing.HIDES_DIALOG)
+    return has_a_dialog and not prompt.insistent
+
+
+def by_clock(prompt: Prompt, outage: Outage | None, refusal: str, now: float) -> e.Ending | None:
+    """End an open prompt that is overdue. `refusal` names the error of its last send, if any."""
+    if prompt.state is State.SENDING:
+        if outage and (
+            outage.hopeless >= prompt.opened or now >= _stops_waiting_out(outage, prompt)
+        ):
+            return e.Failed(Why.ERROR, outage.error)
+        if now >= prompt.deadline:
+            return e.Failed(Why.SEND_FAILED, refusal or "TimeoutError")
+    elif now >= prompt.deadline:
+        return e.TimedOut()
+    elif prompt.state is State.SENT and outage and now >= outage.since + LONGEST_GAP:
+        return e.Failed(Why.STREAM_ENDED, outage.error)
+    return None
+
+
+def _stops_waiting_out(outage: Outage, prompt: Prompt) -> float:
+    # While the channel stays down, each new prompt must not hide its dialog all over again.
+    if prompt.standing in (Standing.HIDES_DIALOG, Standing.HEADLESS):
+        return min(prompt.deadline, outage.since + SEND_PATIENCE)
+    return prompt.deadline
+
+
+def by_processes(
+    prompt: Prompt, client_runs: bool, hook_gone: float | None, now: float
+) -> e.Quieted | e.Missed | e.Settled | None:
+    """What follows from a process being gone. `hook_gone` is when that was first seen."""
+    if prompt.ended is None:
+        if not client_runs:
+            return e.Quieted(Why.SESSION_CLOSED)
+        if hook_gone is not None and now >= hook_gone + EVIDENCE_TIME:
+            return e.Quieted(Why.VANISHED)
+    elif prompt.is_in_transit:
+        if hook_gone is not None or now >= prompt.ended + TAKING_TIME:
+            return e.Missed()
+    elif not prompt.settled and (not client_runs or now >= prompt.ended + prompt.hold):
+        return e.Settled()
+    return None
+
+
+def awaits_alert(prompt: Prompt) -> bool:
+    """Whether it was left to a dialog that the owner may walk away from without seeing."""
+    return (
+        prompt.state is State.HANDED_BACK
+        and prompt.standing is not Standing.HEADLESS
+        and not (prompt.settled or prompt.alerted)
+    )

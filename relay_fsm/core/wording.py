@@ -1,0 +1,158 @@
+"""What the relay says for itself: endings, hints, alerts and status."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from relay_fsm.core.chat import Flaw
+from relay_fsm.core.events import Standing, Why
+from relay_fsm.core.machine import State
+from relay_fsm.core.prompt import Prompt
+
+LISTED = 12  # prompts in one list
+
+HELP = """To answer a prompt, react with 👍 or 👎, reply to its message, or start with its tag, \
+as in “a3f1 y”. While only one is waiting, plain text does too.
+
+To a prompt:
+more – what was shortened, and what led up to it
+dismiss – leave it for the computer
+
+On their own:
+status – what is waiting
+away – send everything here
+back – send it here only when the computer is idle"""
+
+AWAY = "Away is on. Everything comes here until you send “back” or type a prompt."
+BACK = "Away is off. Prompts come here only while the computer is idle."
+NOTHING_WAITING = "Nothing is waiting for an answer."
+TOO_EARLY = "Not used: that came before the last part. Read to the end, then answer that part."
+DAMAGE = (
+    "⚠ The relay's journal was damaged and has been set aside. "
+    "Any prompts that were waiting here are now waiting at the computer."
+)
+JOURNAL_FAILING = (
+    "⚠ The relay cannot write its journal, so answers from here have to wait. The disk may be full."
+)
+FLAWS = {
+    Flaw.EDITED: "An edit changes nothing here. Send a new message.",
+    Flaw.VOICE: "Voice notes cannot be read here. Type it instead.",
+    Flaw.CUT: "Not used: that was too long to arrive whole. Send a shorter one.",
+}
+
+_CAUSES = {
+    None: "Timed out",
+    Why.PRESENT: "You are at the computer",
+    Why.RETURNED: "You are back at the computer",
+    Why.UNSUPPORTED: "This cannot be answered from here",
+    Why.SETTLED_LOCALLY: "Answered at the computer",
+    Why.SESSION_CLOSED: "The session closed",
+    Why.REPLACED: "The session has moved on",
+    Why.DISMISSED: "Dismissed",
+    Why.VANISHED: "The session stopped waiting",
+    Why.SEND_FAILED: "⚠ This could not be sent properly",
+    Why.STREAM_ENDED: "⚠ Replies were not getting through",
+    Why.ERROR: "⚠ The relay stopped",
+}
+_AFTERMATH = {
+    Standing.BESIDE_DIALOG: " It waits at the computer.",
+    Standing.HIDES_DIALOG: " It waits at the computer.",
+    Standing.HEADLESS: " With no answer, it was denied.",
+    Standing.AFTER_TURN: " No longer listening.",
+    Standing.DIRECT: "",
+}
+_LEAVES_NOTHING = (Why.SETTLED_LOCALLY, Why.SESSION_CLOSED, Why.VANISHED)
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A prompt with its few words, which are empty once its text is erased."""
+
+    prompt: Prompt
+    label: str
+    brief: str = ""
+    receipt: str = ""
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (self.label, self.brief or self.prompt.tool)))
+
+
+def about(prompt: Prompt, notice: str) -> str:
+    return f"[{prompt.tag}] {notice}"
+
+
+def ending(mention: Mention) -> str:
+    prompt = mention.prompt
+    if prompt.taken and prompt.standing is Standing.AFTER_TURN:
+        return about(prompt, f"✓ Passed on to {mention.label}.")
+    return about(prompt, f"{how_it_ended(mention)}\n{mention}")
+
+
+def too_late(mention: Mention) -> str:
+    prompt = mention.prompt
+    if prompt.state is State.ANSWERED and not (prompt.missed or prompt.overruled):
+        return about(prompt, f"Not used: you had already answered. {_receipt(mention)}.")
+    return about(prompt, f"Not used: this had ended. {how_it_ended(mention)}")
+
+
+def how_it_ended(mention: Mention) -> str:
+    prompt = mention.prompt
+    if prompt.overruled:
+        return "⚠ Your answer did not count: the computer had already decided otherwise."
+    if prompt.missed:
+        return "⚠ Your answer did not arrive: the session had stopped waiting for it."
+    if prompt.state is State.ANSWERED:
+        return f"✓ {_receipt(mention)}."
+    if prompt.standing is Standing.AFTER_TURN:
+        cause = "You carried on at the computer" if prompt.why is Why.SETTLED_LOCALLY else None
+        return f"{cause or _CAUSES[prompt.why]}.{_AFTERMATH[prompt.standing]}"
+    aftermath = "" if prompt.why in _LEAVES_NOTHING else _AFTERMATH[prompt.standing]
+    return f"{_CAUSES[prompt.why]}.{aftermath}"
+
+
+def hint(waiting: Sequence[Mention], now: float) -> str:
+    return f"Not used, in case it was meant for something else. {_how(waiting, now)}"
+
+
+def note_hint(waiting: Sequence[Mention], now: float) -> str:
+    return f"That was taken for a note and left alone. {_how(waiting, now)}"
+
+
+def gap(waiting: Sequence[Mention], now: float) -> str:
+    return f"⚠ Replies were cut off for a moment, so one may be lost. {_how(waiting, now)}"
+
+
+def garbled(advice: str) -> str:
+    return f"⚠ Your replies are not arriving. {advice}"
+
+
+def alert(mention: Mention) -> str:
+    if mention.prompt.kind == "continue":
+        return f"{mention.label} has finished, and waits at the keyboard."
+    return f"{mention.label} needs you at the keyboard: {mention.brief or mention.prompt.tool}"
+
+
+def status(waiting: Sequence[Mention], away: bool, trouble: str, now: float) -> str:
+    listing = f"Waiting:\n{_list(waiting, now)}" if waiting else NOTHING_WAITING
+    health = f"⚠ {trouble}" if trouble else "The connection is fine."
+    return f"{listing}\nAway is {'on' if away else 'off'}. {health}"
+
+
+def age(seconds: float) -> str:
+    if seconds < 60:
+        return f"{max(0, int(seconds))} s"
+    return f"{seconds // 60:.0f} min" if seconds < 7200 else f"{seconds // 3600:.0f} h"
+
+
+def _receipt(mention: Mention) -> str:
+    return mention.receipt or "Answered"
+
+
+def _how(waiting: Sequence[Mention], now: float) -> str:
+    return f"To answer, reply to the prompt itself or start with its tag:\n{_list(waiting, now)}"
+
+
+def _list(waiting: Sequence[Mention], now: float) -> str:
+    rows = [f"[{m.prompt.tag}] {m} ({age(now - m.prompt.opened)})" for m in waiting[:LISTED]]
+    if len(waiting) > LISTED:
+        rows.append(f"and {len(waiting) - LISTED} more")
+    return "\n".join(rows)

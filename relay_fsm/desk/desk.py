@@ -1,0 +1,127 @@
+"""The desk's logic. It has no thread and never waits, so a simulation can drive it step by step."""
+
+from logging import Logger
+
+from relay_fsm.core import events as e
+from relay_fsm.core import wording
+from relay_fsm.core.chat import Message, Reply
+from relay_fsm.core.display.text import Text
+from relay_fsm.core.events import Why
+from relay_fsm.core.prompt import Prompt
+from relay_fsm.desk.health import Health
+from relay_fsm.desk.housekeeping import Housekeeping
+from relay_fsm.desk.inbox import Inbox
+from relay_fsm.desk.jobs import Jobs
+from relay_fsm.desk.outbox import Outbox
+from relay_fsm.desk.papers import Papers
+from relay_fsm.desk.watch import Watch
+from relay_fsm.journal.store import Journal
+from relay_fsm.ports import Channel, ChannelError, Computer, Garbled, Link, News, Stray
+
+BUSY_BEAT = 1.0
+QUIET_BEAT = 5.0
+
+
+class Desk:
+    def __init__(
+        self,
+        journal: Journal,
+        channel: Channel,
+        computer: Computer,
+        jobs: Jobs,
+        log: Logger,
+        keep_text_days: float,
+    ) -> None:
+        journal.rings_desk = False
+        self.health = Health(journal.clock())
+        self.housekeeping = Housekeeping(journal, keep_text_days, log)
+        self.live: list[Prompt] = []
+        self._journal = journal
+        self._channel = channel
+        self._jobs = jobs
+        self._log = log
+        self._papers = papers = Papers(journal, channel.chat)
+        self._outbox = outbox = Outbox(journal, channel, papers, self.health, jobs, log)
+        self._inbox = Inbox(journal, papers, outbox, self.health, log)
+        self._watch = Watch(journal, computer, papers, outbox, self.health, jobs, log)
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether any prompt is open, or any message owed."""
+        return not self._outbox.is_idle or any(not p.story or p.is_untold for p in self.live)
+
+    @property
+    def can_finish(self) -> bool:
+        """Whether a little more time could get something that is owed to the phone."""
+        return self.is_busy and self.health.link != "down"
+
+    @property
+    def is_sending(self) -> bool:
+        return bool(self._outbox.in_flight)
+
+    def hear(self, news: News | ChannelError) -> None:
+        now = self._journal.clock()
+        match news:
+            case Reply():
+                self._watch.end_overdue()
+                self._inbox.receive(news)
+                self.health.heard()
+            case Stray(ref):
+                if self._journal.post(ref) is None:
+                    self._journal.append(None, e.Overheard(ref))
+            case Garbled(advice):
+                self.health.misheard(advice)
+            case Link():
+                shown = {prompt.id for prompt in self._journal.open_prompts() if prompt.is_shown}
+                self.health.linked(news, now, shown)
+            case ChannelError():
+                if str(news) != self.health.trouble:
+                    self._log.warning("the channel is down: %s: %s", news.name, news)
+                self.health.lost(news, now)
+
+    def step(self) -> float:
+        """Do all that is due, and return how many seconds may pass before the next step."""
+        now, live = self._journal.clock(), self._journal.live()
+        if self._inbox.step(now, live):
+            live = self._journal.live()
+        if self._watch.step(now, live, self._inbox.summoned):
+            live = self._journal.live()
+        self.live = live
+        self._warn_of_lost_replies(now)
+        self._outbox.step(live, self._watch.alerts(now, live))
+        self._papers.keep_only(live)
+        self.housekeeping.step(now)
+        return BUSY_BEAT if self.is_busy else QUIET_BEAT
+
+    def give_up(self, error: str) -> None:
+        """Leave every open prompt to the computer, so that no hook starts another desk."""
+        with self._journal.write() as writer:
+            for prompt in self._journal.open_prompts():
+                writer.append(prompt.id, e.Failed(Why.ERROR, error))
+
+    def cry_out(self) -> None:
+        """Tell an owner who may be answering that the journal is failing, without its help."""
+
+        def send() -> str | None:
+            try:
+                return self._channel.send(Message(Text(wording.JOURNAL_FAILING)))
+            except ChannelError:
+                return None
+
+        if self.health.outage is None and any(prompt.is_waiting for prompt in self.live):
+            self._jobs.start(send, lambda ref: self.hear(Stray(ref)) if ref else None)
+
+    def _warn_of_lost_replies(self, now: float) -> None:
+        health = self.health
+        if health.exposed and health.is_caught_up(now):
+            exposed = [
+                self._papers.mention(prompt)
+                for prompt in self.live
+                if prompt.is_waiting and prompt.id in health.exposed
+            ]
+            if exposed:
+                self._outbox.say(wording.gap(exposed, now))
+            health.exposed = set()
+        if health.garbled_untold and any(prompt.is_waiting for prompt in self.live):
+            self._outbox.notice(wording.garbled(health.garbled))
+            health.garbled_untold = False

@@ -1,0 +1,42 @@
+"""Chores that keep the home true to the journal, and free of old text."""
+
+from logging import Logger
+
+from relay_fsm.journal import upkeep
+from relay_fsm.journal.store import Journal
+
+DAY = 86_400
+ROUND = 600.0
+
+
+class Housekeeping:
+    def __init__(self, journal: Journal, keep_text_days: float, log: Logger) -> None:
+        self.keep_text_days = keep_text_days
+        self._journal = journal
+        self._log = log
+        self._next_round = 0.0
+        self._last_seq = 0
+        self._wal_has_text = True  # an earlier desk may have died between erasing and scrubbing
+        self._complaint = ""
+
+    def step(self, now: float) -> None:
+        is_round = now >= self._next_round
+        seq = self._journal.last_seq()
+        if is_round or self._journal.is_log_behind():
+            self._catch_up()
+        if is_round or (self.keep_text_days == 0 and seq != self._last_seq):
+            erased = upkeep.erase(self._journal, now - self.keep_text_days * DAY)
+            self._wal_has_text = self._wal_has_text or erased > 0
+        if self._wal_has_text:
+            self._wal_has_text = not upkeep.scrub(self._journal)
+        self._last_seq = seq
+        if is_round:
+            self._next_round = now + ROUND
+
+    def _catch_up(self) -> None:
+        try:
+            self._journal.catch_up()
+        except OSError as error:  # the lines stay in the journal until relay.log can take them
+            if str(error) != self._complaint:
+                self._log.warning("relay.log is behind: %s", error.strerror)
+            self._complaint = str(error)

@@ -1,0 +1,171 @@
+"""Acting on the owner's replies."""
+
+from collections.abc import Callable
+from functools import partial
+from logging import Logger
+
+from relay_fsm.core import events as e
+from relay_fsm.core import routing, wording
+from relay_fsm.core.chat import Reply
+from relay_fsm.core.events import Why
+from relay_fsm.core.kinds import KINDS
+from relay_fsm.core.kinds.base import Move, Pending
+from relay_fsm.core.machine import State
+from relay_fsm.core.prompt import Answer, Prompt
+from relay_fsm.core.routing import Notice, Scene
+from relay_fsm.core.words import split_tag, word
+from relay_fsm.desk.health import Health
+from relay_fsm.desk.outbox import Outbox
+from relay_fsm.desk.papers import Papers
+from relay_fsm.journal.queries import Slot
+from relay_fsm.journal.store import Journal
+from relay_fsm.journal.writer import Writer
+
+# What to say once the transaction has committed.
+Response = Callable[[], None] | None
+
+
+class Inbox:
+    def __init__(
+        self, journal: Journal, papers: Papers, outbox: Outbox, health: Health, log: Logger
+    ) -> None:
+        self.summoned: set[str] = set()  # held prompts that a reply is waiting for
+        self._journal = journal
+        self._papers = papers
+        self._outbox = outbox
+        self._health = health
+        self._log = log
+        # Replies that wait for a send, each with the attempts that were in flight when it came.
+        self._deferred: list[tuple[Reply, set[int]]] = []
+
+    def receive(self, reply: Reply) -> None:
+        self._retry_deferred()  # they were written first
+        attempts = set(self._outbox.in_flight)
+        if not self._handle(reply, attempts):
+            self._deferred.append((reply, attempts))
+
+    def step(self, now: float, live: list[Prompt]) -> bool:
+        """Go on with whatever was waiting. True if the journal may have changed."""
+        lapsed = [p for p in live if p.settles is not None and now >= p.settles]
+        is_busy = bool(self._deferred or lapsed)
+        self._retry_deferred()
+        # Not while a later tap may still be queued.
+        for prompt in lapsed if self._health.is_caught_up(now) else []:
+            with self._journal.write() as writer:
+                if (
+                    current := self._journal.prompt(prompt.id)
+                ) and current.settles == prompt.settles:
+                    self._read(writer, current, Move("done"))
+        return is_busy
+
+    def _retry_deferred(self) -> None:
+        self.summoned.clear()
+        for entry in list(self._deferred):
+            if self._handle(*entry):
+                self._deferred.remove(entry)
+
+    def _handle(self, reply: Reply, attempts: set[int]) -> bool:
+        """Route and act in one transaction, so a reply counts once. False if it has to wait."""
+        with self._journal.write() as writer:
+            if self._journal.has_heard(reply.key):
+                return True
+            scene = self._scene(reply, attempts, writer.now)
+            route = routing.route(reply, scene)
+            match route:
+                case routing.Ignore():
+                    return True
+                case routing.Defer(prompt):
+                    if prompt is not None and prompt.state is State.HELD:
+                        self.summoned.add(prompt.id)
+                    return False
+                case routing.Command(name):
+                    response = self._command(writer, name)
+                case routing.Deliver(prompt, move):
+                    response = self._deliver(writer, prompt, move)
+                case routing.Tell():
+                    response = self._tell(writer, route, reply, scene)
+            writer.append(None, e.Heard(reply.key))
+        if response is not None:
+            response()
+        return True
+
+    def _scene(self, reply: Reply, attempts: set[int], now: float) -> Scene:
+        journal = self._journal
+        named, tag = journal.post(reply.about), split_tag(reply.text)
+        is_plain = reply.about is None
+        return Scene(
+            now,
+            self._papers.chat,
+            open=tuple(journal.open_prompts()),
+            lately_ended=tuple(
+                journal.ended_since(reply.written - routing.LINGER) if is_plain else ()
+            ),
+            latest=tuple(journal.latest_posts() if is_plain else ()),
+            named=named,
+            named_prompt=journal.prompt(named.prompt) if named else None,
+            tagged=journal.tagged(tag.tag) if tag else None,
+            awaiting_refs=not attempts.isdisjoint(self._outbox.in_flight),
+            edits_a_reply=journal.has_heard(reply.edits),
+        )
+
+    def _command(self, writer: Writer, name: str) -> Response:
+        if name in ("away", "back"):
+            writer.append(None, e.Flagged(e.AWAY, name == "away"))
+        text = {"away": wording.AWAY, "back": wording.BACK, "help": wording.HELP}.get(name)
+        if text is None:
+            away, trouble = self._journal.flag(e.AWAY), self._health.trouble
+            text = wording.status(self._papers.waiting(), away, trouble, writer.now)
+        return partial(self._outbox.say, text)
+
+    def _deliver(self, writer: Writer, prompt: Prompt, move: Move) -> Response:
+        if word(move.text) == "more":
+            return partial(self._send_more, prompt)
+        if word(move.text) == "dismiss":
+            writer.append(prompt.id, e.Quieted(Why.DISMISSED))
+            return None
+        notice = self._read(writer, prompt, move)
+        return (
+            partial(self._outbox.notice, wording.about(prompt, notice), prompt) if notice else None
+        )
+
+    def _send_more(self, prompt: Prompt) -> None:
+        for part in self._papers.more(prompt):
+            self._outbox.say(part, prompt)
+
+    def _read(self, writer: Writer, prompt: Prompt, move: Move) -> str:
+        """Let the prompt's kind read the move, and return what it has to say back."""
+        request, draft = (self._journal.text(prompt.id, s) for s in (Slot.REQUEST, Slot.DRAFT))
+        try:
+            result = KINDS[prompt.kind].read(request, draft, move)
+        except Exception as error:  # one odd request must not stop the desk
+            self._log.exception("a reply to a %s could not be read", prompt.kind)
+            writer.append(prompt.id, e.Failed(Why.ERROR, type(error).__name__))
+            return ""
+        match result:
+            case Answer():
+                writer.answer(prompt.id, result)
+                return ""
+            case Pending(notice, new_draft, settles_in):
+                settles = None if settles_in is None else writer.now + settles_in
+                if new_draft is not None and writer.append(prompt.id, e.Drafted(settles)):
+                    writer.keep(prompt.id, Slot.DRAFT, new_draft)
+                return notice
+
+    def _tell(self, writer: Writer, tell: routing.Tell, reply: Reply, scene: Scene) -> Response:
+        prompt = tell.prompt
+        match tell.notice:
+            case Notice.WHICH:
+                text = wording.hint(self._papers.waiting(), writer.now)
+            case Notice.NOTE:
+                for waiting in scene.waiting:
+                    writer.append(waiting.id, e.Hinted())
+                text = wording.note_hint(self._papers.waiting(), writer.now)
+            case Notice.TOO_EARLY:
+                text = wording.TOO_EARLY
+            case Notice.TOO_LATE if prompt:
+                text = wording.too_late(self._papers.mention(prompt))
+            case Notice.FLAWED if reply.flaw:
+                text = wording.FLAWS[reply.flaw]
+            case _:
+                text = wording.NOTHING_WAITING
+        return partial(self._outbox.notice, wording.about(prompt, text) if prompt else text, prompt)

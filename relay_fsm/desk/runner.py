@@ -1,0 +1,125 @@
+"""Running a desk in real time: one thread owns it, and others only listen and send."""
+
+import sqlite3
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from logging import Logger
+from typing import TypeVar
+
+from relay_fsm.desk.desk import Desk
+from relay_fsm.journal import doorbell
+from relay_fsm.journal.database import JournalBusy
+from relay_fsm.journal.store import Journal
+from relay_fsm.ports import Channel, ChannelError, Computer, Link, News
+
+T = TypeVar("T")
+
+SLEEP = 20.0  # a wait that overran by this much means that the computer slept
+SHORTEST_RECONNECT = 0.5
+LONGEST_RECONNECT = 60.0
+
+
+class Runner:
+    def __init__(
+        self,
+        journal: Journal,
+        channel: Channel,
+        computer: Computer,
+        log: Logger,
+        keep_text_days: float,
+    ) -> None:
+        self.desk = Desk(journal, channel, computer, self, log, keep_text_days)
+        self.is_stuck = False  # the journal cannot be written
+        self._clock = journal.clock
+        self._channel = channel
+        self._log = log
+        self._bell = doorbell.Doorbell(doorbell.of_desk(journal.home))
+        self._tasks: deque[Callable[[], None]] = deque()
+        self._hurry = threading.Event()
+        self._closed = threading.Event()
+        self._pause = 0.0
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def start(self, work: Callable[[], T], done: Callable[[T], None]) -> None:
+        threading.Thread(target=lambda: self._post(partial(done, work())), daemon=True).start()
+
+    def wake(self) -> None:
+        doorbell.ring(self._bell.path)
+
+    def wait(self, longest: float = float("inf")) -> None:
+        """Until there may be something to do."""
+        pause, before = min(self._pause, longest), self._clock()
+        self._bell.wait(pause)
+        if self._clock() - before > pause + SLEEP:
+            self._channel.hang_up()  # its connection may be dead without knowing it
+
+    def work(self) -> None:
+        try:
+            while self._tasks:
+                self._tasks[0]()
+                self._tasks.popleft()
+            self._pause = self.desk.step()
+        except (JournalBusy, sqlite3.OperationalError) as error:
+            # The task stays first in line, so nothing is lost if the journal recovers.
+            if not self.is_stuck:
+                self._log.error("the journal cannot be written: %s", error)
+                self.desk.cry_out()
+            self.is_stuck, self._pause = True, 1.0
+        else:
+            self.is_stuck = False
+        if any(prompt.is_open for prompt in self.desk.live):
+            self._hurry.set()
+
+    def linger(self, while_: Callable[[], bool], seconds: float) -> None:
+        """Work on for a while, before closing."""
+        deadline = time.monotonic() + seconds
+        self.work()
+        while while_() and time.monotonic() < deadline:
+            self.wait(0.2)
+            self.work()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._hurry.set()
+        self._channel.close()
+        self._bell.close()
+
+    def _post(self, task: Callable[[], None]) -> None:
+        self._tasks.append(task)
+        self.wake()
+
+    def _listen(self) -> None:
+        pause = SHORTEST_RECONNECT
+        while not self._closed.is_set():
+            failure = ChannelError("The connection was closed.", name="ConnectionResetError")
+            try:
+                for news in self._channel.listen():
+                    self._pass_on(news)
+                    pause = SHORTEST_RECONNECT if news is Link.CONNECTED else pause
+            except ChannelError as error:
+                failure = error
+            except Exception as error:
+                self._log.exception("listening failed unexpectedly")
+                failure = ChannelError("See desk.log.", name=type(error).__name__)
+            self._hurry.clear()
+            self._pass_on(failure)
+            # While a prompt is open it is worth trying again at once.
+            self._closed.wait(max(SHORTEST_RECONNECT, failure.retry_after))
+            self._hurry.wait(pause - SHORTEST_RECONNECT)
+            pause = min(pause * 2, LONGEST_RECONNECT)
+
+    def _pass_on(self, news: News | ChannelError) -> None:
+        """Return once the desk has dealt with it: a channel may then tell its server to forget."""
+        handled = threading.Event()
+
+        def task() -> None:
+            self.desk.hear(news)
+            handled.set()
+
+        self._post(task)
+        while not handled.wait(1):
+            if self._closed.is_set():
+                raise SystemExit  # ends this thread, with the news unconfirmed

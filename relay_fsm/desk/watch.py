@@ -1,0 +1,150 @@
+"""Watching the clock, the owner and the processes on behalf of each prompt."""
+
+from logging import Logger
+from pathlib import Path
+
+from relay_fsm.core import events as e
+from relay_fsm.core import policy
+from relay_fsm.core.events import Standing, Why
+from relay_fsm.core.kinds.base import Unsupported
+from relay_fsm.core.labels import label
+from relay_fsm.core.machine import State
+from relay_fsm.core.policy import Owner, Presence, Reading
+from relay_fsm.core.prompt import Prompt
+from relay_fsm.desk.health import Health
+from relay_fsm.desk.jobs import Jobs
+from relay_fsm.desk.outbox import Outbox
+from relay_fsm.desk.papers import Papers
+from relay_fsm.journal import doorbell
+from relay_fsm.journal.store import Journal
+from relay_fsm.ports import Computer
+
+READING_INTERVAL = 0.9  # just under the desk's beat, so that each beat takes one
+NEIGHBOUR_MEMORY = 8 * 3600
+
+
+class Watch:
+    def __init__(
+        self,
+        journal: Journal,
+        computer: Computer,
+        papers: Papers,
+        outbox: Outbox,
+        health: Health,
+        jobs: Jobs,
+        log: Logger,
+    ) -> None:
+        self._journal = journal
+        self._computer = computer
+        self._papers = papers
+        self._outbox = outbox
+        self._health = health
+        self._jobs = jobs
+        self._log = log
+        self._reading: Reading | None = None
+        self._is_reading = False
+        self._hooks_gone: dict[str, float] = {}
+
+    def end_overdue(self) -> None:
+        """Before any reply is read, since after a sleep the deadline may be long past."""
+        now = self._journal.clock()
+        for prompt in self._journal.open_prompts():
+            if (ending := self._by_clock(prompt, now)) is not None:
+                self._journal.append(prompt.id, ending)
+
+    def step(self, now: float, live: list[Prompt], summoned: set[str]) -> bool:
+        """Record whatever is due. True if anything was."""
+        presence = Presence(self._journal.flag(e.AWAY), self._reading)
+        self._read_presence(live, presence, now)
+        self._hooks_gone = {
+            prompt.id: self._hooks_gone.get(prompt.id, now)
+            for prompt in live
+            if not prompt.story and not doorbell.is_attended(self._bell(prompt))
+        }
+        due = [(p, self._due(p, presence, p.id in summoned, now)) for p in live]
+        events = [
+            (prompt, self._prepare(prompt, event)) for prompt, event in due if event is not None
+        ]
+        if events:
+            with self._journal.write() as writer:
+                for prompt, event in events:
+                    writer.append(prompt.id, event)
+            for prompt, _ in events:
+                if prompt.id in self._hooks_gone:
+                    self._bell(prompt).unlink(missing_ok=True)
+        return bool(events)
+
+    def alerts(self, now: float, live: list[Prompt]) -> list[Prompt]:
+        """The prompts that stand at a dialog which the owner has walked away from."""
+        presence = Presence(self._journal.flag(e.AWAY), self._reading)
+        return [
+            prompt
+            for prompt in filter(policy.awaits_alert, live)
+            if policy.whereabouts(prompt, presence, now) is Owner.AWAY
+            and self._computer.shows_dialog(prompt.status_file) is not False
+        ]
+
+    def _due(
+        self, prompt: Prompt, presence: Presence, summoned: bool, now: float
+    ) -> e.Event | None:
+        hook_gone = self._hooks_gone.get(prompt.id)
+        event: e.Event | None = policy.by_processes(
+            prompt, self._runs(prompt.client), hook_gone, now
+        )
+        if event is None and prompt.is_open:
+            event = self._by_clock(prompt, now)
+            if event is None and hook_gone is None:
+                owner = Owner.AWAY if summoned else policy.whereabouts(prompt, presence, now)
+                event = policy.by_presence(prompt, owner, now)
+        return event
+
+    def _by_clock(self, prompt: Prompt, now: float) -> e.Ending | None:
+        return policy.by_clock(prompt, self._health.outage, self._outbox.refusal(prompt), now)
+
+    def _prepare(self, prompt: Prompt, event: e.Event) -> e.Event:
+        """Label a prompt that is about to leave, unless it turns out that it cannot be shown."""
+        if not isinstance(event, e.Dispatched):
+            return event
+        neighbours = self._journal.neighbours(prompt, prompt.opened - NEIGHBOUR_MEMORY)
+        # After /clear, the same client has a new session and the old one is no neighbour.
+        branches = [
+            b for pid, b in neighbours if not pid or (pid != prompt.client and self._runs(pid))
+        ]
+        event = event._replace(label=label(prompt, branches))
+        sources = self._papers.sources(prompt)
+        try:
+            self._papers.compose(prompt._replace(label=event.label), sources)
+        except Unsupported:
+            return e.HandedBack(Why.UNSUPPORTED)
+        except Exception as error:  # one odd request must not stop the desk
+            self._log.exception("a %s could not be shown", prompt.kind)
+            return e.Failed(Why.ERROR, type(error).__name__)
+        return event
+
+    def _read_presence(self, live: list[Prompt], presence: Presence, now: float) -> None:
+        concerned = [prompt for prompt in live if _depends_on_presence(prompt)]
+        if self._is_reading or presence.switch or not concerned:
+            return
+        needed = max(now - READING_INTERVAL, *(prompt.opened for prompt in concerned))
+        if self._reading is None or not needed <= self._reading.time <= now:
+            self._is_reading = True
+            self._jobs.start(
+                lambda: Reading(now, self._computer.idle_seconds()), self._take_reading
+            )
+
+    def _take_reading(self, reading: Reading) -> None:
+        self._reading, self._is_reading = reading, False
+
+    def _runs(self, client: int) -> bool:
+        return not client or self._computer.is_running(client)
+
+    def _bell(self, prompt: Prompt) -> Path:
+        return doorbell.of_prompt(self._journal.home, prompt.id)
+
+
+def _depends_on_presence(prompt: Prompt) -> bool:
+    if prompt.idle == 0 or prompt.standing is Standing.DIRECT:
+        return False
+    if prompt.is_waiting:
+        return policy.can_come_back(prompt)
+    return prompt.state is State.HELD or policy.awaits_alert(prompt)

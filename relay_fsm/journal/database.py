@@ -1,0 +1,119 @@
+"""Opening, locking and setting aside the SQLite file that many processes share."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from relay_fsm import locks
+from relay_fsm.home import Home
+from relay_fsm.migrations import VERSION, migrate
+
+_SIDE_FILES = ("-wal", "-shm")
+
+
+class JournalError(Exception):
+    """The journal cannot be used, for the reason given."""
+
+
+class JournalBusy(JournalError):
+    pass
+
+
+class JournalReplaced(JournalError):
+    pass
+
+
+def is_damage(error: BaseException) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+class Database:
+    def __init__(self, home: Home, patience: float) -> None:
+        self._home = home
+        self._patience = patience
+        self._lock = home.run / "journal.lock"
+        self._inode: int | None = None
+        self.connection: sqlite3.Connection
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only one to write or checkpoint.
+
+        SQLite's own locks are not enough: most of its versions can corrupt a WAL when a checkpoint
+        races a commit, and `busy_timeout` does not cover the switch to WAL.
+        """
+        descriptor = locks.acquire(self._lock, self._patience)
+        if descriptor is None:
+            raise JournalBusy(f"another process has held {self._lock} for {self._patience:g} s")
+        try:
+            self.check_in_place()
+            yield
+        finally:
+            os.close(descriptor)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Under the lock. A deferred transaction would fail when it turned from read to write."""
+        self.connection.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.connection.commit()
+        except BaseException:
+            self.connection.rollback()
+            raise
+
+    def connect(self) -> None:
+        path = self._home.journal
+        with self.locked():
+            self._prepare(path)
+            self._inode = path.stat().st_ino
+            self.connection = sqlite3.connect(path, timeout=self._patience, isolation_level=None)
+            self.connection.executescript(
+                "PRAGMA synchronous = FULL; PRAGMA secure_delete = 1; PRAGMA mmap_size = 0"
+            )
+            [(version,)] = self.connection.execute("PRAGMA user_version").fetchall()
+            if version > VERSION:
+                raise JournalError(f"{path} was written by a newer relay-fsm; update this one")
+            if version < VERSION:
+                self.connection.execute("PRAGMA journal_mode = WAL").fetchall()
+                with self.transaction():
+                    migrate(self.connection)
+
+    def check_in_place(self) -> None:
+        """A connection goes on reading a file that has been set aside or deleted."""
+        with suppress(FileNotFoundError):
+            if self._inode is None or self._inode == os.stat(self._home.journal).st_ino:
+                return
+        raise JournalReplaced(f"{self._home.journal} was moved or removed while in use")
+
+    def close(self) -> None:
+        """The last connection checkpoints as it closes, so that too needs the lock."""
+        if hasattr(self, "connection"):
+            with suppress(JournalError, OSError), self.locked():
+                self.connection.close()
+
+    def set_aside(self) -> Path:
+        """Move a damaged journal, whole, into a folder of its own."""
+        stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+        folder = self._home.root / f"damaged-{stamp}-{os.urandom(2).hex()}"
+        with self.locked():
+            folder.mkdir(mode=0o700)
+            for suffix in (*_SIDE_FILES, ""):
+                path = Path(f"{self._home.journal}{suffix}")
+                with suppress(FileNotFoundError):
+                    path.rename(folder / path.name)
+        return folder
+
+    @staticmethod
+    def _prepare(path: Path) -> None:
+        # Never opened once it exists: closing it would drop every SQLite lock of this process.
+        if not path.exists():
+            for suffix in _SIDE_FILES:
+                Path(f"{path}{suffix}").unlink(missing_ok=True)
+            path.touch(mode=0o600)
+        elif path.stat().st_mode & 0o077:
+            path.chmod(0o600)

@@ -1,0 +1,119 @@
+"""Reading the journal. Every read finishes, since a half-read cursor makes the WAL grow."""
+
+import json
+from collections.abc import Iterator
+from enum import StrEnum, auto
+from sqlite3 import Connection
+from typing import Any
+
+from relay_fsm.core.events import Entry
+from relay_fsm.core.post import Post
+from relay_fsm.core.prompt import Answer, Prompt
+from relay_fsm.journal.codec import decode, revive
+
+_SELECT_PROMPTS = f"SELECT {', '.join(Prompt._fields)} FROM prompts"
+_PAGE = 2000
+
+
+class Slot(StrEnum):
+    """The pieces of text that a prompt can have."""
+
+    REQUEST = auto()
+    CONTEXT = auto()
+    CALL = auto()
+    DRAFT = auto()
+    ANSWER = auto()
+
+
+class Queries:
+    def __init__(self, db: Connection) -> None:
+        self.db = db
+
+    def prompt(self, prompt_id: str | None) -> Prompt | None:
+        return next(iter(self._prompts("WHERE id = ?", prompt_id)), None)
+
+    def tagged(self, tag: str) -> Prompt | None:
+        return next(iter(self._prompts("WHERE tag = ? ORDER BY number DESC LIMIT 1", tag)), None)
+
+    def live(self) -> list[Prompt]:
+        """Oldest first, the prompts about which anything is still owed or to be learned."""
+        return self._prompts("WHERE live ORDER BY number")
+
+    def open_prompts(self) -> list[Prompt]:
+        return self._prompts("WHERE ended IS NULL ORDER BY number")
+
+    def count_open(self) -> int:
+        return int(self._value("SELECT count(*) FROM prompts WHERE ended IS NULL"))
+
+    def unsettled(self, session: str) -> list[Prompt]:
+        return self._prompts("WHERE live AND session = ? AND NOT settled ORDER BY number", session)
+
+    def ended_since(self, time: float) -> list[Prompt]:
+        return self._prompts("WHERE ended >= ?", time)
+
+    def neighbours(self, prompt: Prompt, since: float) -> list[tuple[int, str]]:
+        """The client and branch of each other session lately seen in the same project."""
+        return self.db.execute(
+            """SELECT DISTINCT client, branch FROM prompts
+            WHERE number > (SELECT max(number) FROM prompts) - 1000
+            AND project = ? AND session != ? AND opened >= ?""",
+            (prompt.project, prompt.session, since),
+        ).fetchall()
+
+    def is_recent_tag(self, tag: str, among: int) -> bool:
+        sql = (
+            "SELECT 1 FROM prompts WHERE tag = ? AND number > (SELECT max(number) FROM prompts) - ?"
+        )
+        return bool(self._value(sql, tag, among))
+
+    def post(self, ref: str | None) -> Post | None:
+        return next(iter(self._posts("WHERE ref = ? ORDER BY id DESC LIMIT 1", ref)), None)
+
+    def posts_of(self, prompt_id: str) -> list[Post]:
+        return self._posts("WHERE prompt = ? ORDER BY id", prompt_id)
+
+    def latest_posts(self) -> list[Post]:
+        return self._posts("ORDER BY id DESC LIMIT 40")
+
+    def has_heard(self, key: str | None) -> bool:
+        return bool(self._value("SELECT 1 FROM heard WHERE key = ?", key))
+
+    def flag(self, flag: str) -> bool:
+        return bool(self._value("SELECT 1 FROM flags WHERE flag = ?", flag))
+
+    def text(self, prompt_id: str, slot: Slot) -> Any:
+        """None if there never was any, or if it has been erased."""
+        stored = self._value(
+            "SELECT json FROM texts WHERE prompt = ? AND slot = ?", prompt_id, slot
+        )
+        return None if stored is None else json.loads(stored)
+
+    def answer(self, prompt_id: str) -> Answer | None:
+        stored = self.text(prompt_id, Slot.ANSWER)
+        return None if stored is None else Answer(*stored)
+
+    def last_seq(self) -> int:
+        return int(self._value("SELECT max(seq) FROM events") or 0)
+
+    def is_log_behind(self) -> bool:
+        return bool(
+            self._value("SELECT 1 FROM log WHERE id > (SELECT line FROM log_cursor) LIMIT 1")
+        )
+
+    def entries(self, after: int = 0) -> Iterator[Entry]:
+        sql = "SELECT seq, time, prompt, type, data FROM events WHERE seq > ? ORDER BY seq LIMIT ?"
+        while rows := self.db.execute(sql, (after, _PAGE)).fetchall():
+            yield from (decode(*row) for row in rows)
+            after = rows[-1][0]
+
+    def _prompts(self, where: str, *values: object) -> list[Prompt]:
+        rows = self.db.execute(f"{_SELECT_PROMPTS} {where}", values).fetchall()
+        return [revive(Prompt, row) for row in rows]
+
+    def _posts(self, where: str, *values: object) -> list[Post]:
+        rows = self.db.execute(f"SELECT * FROM posts {where}", values).fetchall()
+        return [revive(Post, row) for row in rows]
+
+    def _value(self, sql: str, *values: object) -> Any:
+        rows = self.db.execute(sql, values).fetchall()
+        return rows[0][0] if rows else None

@@ -1,0 +1,81 @@
+"""The journal as one process sees it."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from relay_fsm.core import events as e
+from relay_fsm.home import Home
+from relay_fsm.journal import doorbell, markers, relay_log
+from relay_fsm.journal.database import Database, JournalError, JournalReplaced, is_damage
+from relay_fsm.journal.queries import Queries
+from relay_fsm.journal.writer import Writer
+
+PATIENCE = 5.0  # seconds to wait for the write lock
+
+Clock = Callable[[], float]
+
+
+class Journal(Queries):
+    def __init__(self, home: Home, database: Database, clock: Clock) -> None:
+        super().__init__(database.connection)
+        self.home = home
+        self.database = database
+        self.clock = clock
+        self.rings_desk = True  # the desk has no need to ring itself
+
+    @contextmanager
+    def write(self) -> Iterator[Writer]:
+        """One transaction. Reads made through the journal meanwhile are part of it."""
+        with self.database.locked():
+            with self.database.transaction():
+                writer = Writer(self, self.clock())
+                yield writer
+                # Before the commit, since a marker too many costs less than one too few.
+                markers.add(self.home, writer.appended)
+            self._spread(writer)
+
+    def append(self, prompt_id: str | None, event: e.Event) -> int | None:
+        with self.write() as writer:
+            return writer.append(prompt_id, event)
+
+    def catch_up(self) -> None:
+        """Redo what a writer that was killed just after its commit may have left undone."""
+        with self.database.locked():
+            markers.restore(self.home, self)
+            relay_log.flush(self.database, self.home.relay_log)
+
+    def _spread(self, writer: Writer) -> None:
+        """Follow a commit. Nothing here may fail it: whatever is skipped, the desk catches up."""
+        for event, prompt in writer.appended:
+            if prompt is not None and isinstance(event, e.Ending):
+                doorbell.ring(doorbell.of_prompt(self.home, prompt.id))
+        if self.rings_desk and writer.appended:
+            doorbell.ring(doorbell.of_desk(self.home))
+        with suppress(OSError, sqlite3.OperationalError):
+            markers.remove(self.home, self, writer.appended)
+            if any(isinstance(event, e.Ending | e.Faulted) for event, _ in writer.appended):
+                relay_log.flush(self.database, self.home.relay_log)
+
+
+@contextmanager
+def open_journal(
+    home: Home, patience: float = PATIENCE, clock: Clock = time.time
+) -> Iterator[Journal]:
+    """Open the journal, creating it if need be. One found damaged is set aside for a new one."""
+    home.secure()
+    database = Database(home, patience)
+    try:
+        database.connect()
+        yield Journal(home, database, clock)
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise JournalError(f"{home.journal} cannot be used: {error}") from error
+        folder = database.set_aside()
+        with open_journal(home, patience, clock) as fresh, fresh.write() as writer:
+            writer.append(None, e.Faulted("journal", "DamagedJournal"))
+            writer.append(None, e.Flagged(e.DAMAGE_UNTOLD, True))
+        raise JournalReplaced(f"the journal was damaged, and is set aside in {folder}") from error
+    finally:
+        database.close()

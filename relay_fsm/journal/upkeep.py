@@ -1,0 +1,63 @@
+"""Work on the journal as a whole: erasing text, and rebuilding the projections."""
+
+from collections.abc import Callable
+
+from relay_fsm.core.prompt import Prompt
+from relay_fsm.journal import projections
+from relay_fsm.journal.queries import Slot
+from relay_fsm.journal.store import Journal
+
+
+def erase(journal: Journal, ended_before: float) -> int:
+    """Erase the text of closed prompts, and return how many had any.
+
+    A prompt keeps its text until its ending is announced, and the fingerprint of its call until
+    the session has moved past it.
+    """
+    with journal.write():
+        rows = journal.db.execute(
+            """SELECT prompt, slot FROM texts CROSS JOIN prompts ON prompts.id = texts.prompt
+            WHERE ended <= ?""",
+            (ended_before,),
+        ).fetchall()
+        live = {prompt.id: prompt for prompt in journal.live()}
+        due = [
+            (prompt_id, slot)
+            for prompt_id, slot in rows
+            if (prompt := live.get(prompt_id)) is None
+            or (prompt.story and not prompt.is_untold and slot != Slot.CALL)
+        ]
+        journal.db.executemany("DELETE FROM texts WHERE prompt = ? AND slot = ?", due)
+    return len({prompt_id for prompt_id, _ in due})
+
+
+def scrub(journal: Journal) -> bool:
+    """Empty the WAL, where erased text lingers. False if a reader is in the way for now."""
+    db = journal.db
+    with journal.database.locked():
+        [(patience,)] = db.execute("PRAGMA busy_timeout").fetchall()
+        # Every writer waits while this does.
+        db.execute("PRAGMA busy_timeout = 200").fetchall()
+        try:
+            [(busy, _, _)] = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        finally:
+            db.execute(f"PRAGMA busy_timeout = {patience}").fetchall()
+    return not busy
+
+
+def rebuild(journal: Journal, progress: Callable[[int], object] = int) -> None:
+    """Replay every event into empty projections, reporting each seq that is a round thousand."""
+    with journal.write():
+        for table in projections.TABLES:
+            journal.db.execute(f"DELETE FROM {table}")
+        live: dict[str, Prompt] = {}  # saves reading each prompt back for its next event
+        for entry in journal.entries():
+            before = entry.prompt and (live.get(entry.prompt) or journal.prompt(entry.prompt))
+            after = projections.project(journal.db, entry, before or None)
+            if after is not None:
+                live[after.id] = after
+                if not after.is_live:
+                    del live[after.id]
+            if entry.seq % 1000 == 0:
+                progress(entry.seq)
+    journal.catch_up()

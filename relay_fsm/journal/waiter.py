@@ -1,0 +1,86 @@
+"""The asking side of a prompt: open it, then look again until it has ended."""
+
+import os
+from typing import Any
+
+from relay_fsm.core import events as e
+from relay_fsm.core.events import Standing, Why
+from relay_fsm.core.machine import State
+from relay_fsm.core.prompt import Answer, Prompt
+from relay_fsm.journal import doorbell
+from relay_fsm.journal.database import JournalError
+from relay_fsm.journal.queries import Slot
+from relay_fsm.journal.store import Journal
+
+MOST_OPEN = 500
+DESK_PATIENCE = 5.0  # for a desk to take a prompt that someone is blocked on
+NO_DESK = e.Failed(Why.ERROR, "DeskUnavailable")
+
+
+class TooManyPrompts(JournalError):
+    pass
+
+
+class Waiter:
+    """Only the waiter that opened a prompt knows its id, so only it can take the answer."""
+
+    def __init__(self, journal: Journal, opened: e.Opened, texts: dict[Slot, Any]) -> None:
+        self.id = os.urandom(8).hex()
+        self.answer: Answer | None = None
+        self._journal = journal
+        # Before the prompt exists, or the desk would take its hook for dead.
+        self.bell = doorbell.Doorbell(doorbell.of_prompt(journal.home, self.id))
+        try:
+            self._open(opened, texts)
+        except BaseException:
+            self.bell.close()
+            raise
+
+    @property
+    def prompt(self) -> Prompt:
+        prompt = self._journal.prompt(self.id)
+        if prompt is None:
+            raise JournalError("the prompt has gone from the journal")
+        return prompt
+
+    def look(self, news: e.Ending | None = None, may_take: bool = True) -> bool:
+        """Whether the wait is over. `news` is a reason to end it that only the asker can see."""
+        self._journal.database.check_in_place()
+        prompt = self.prompt
+        if prompt.is_open:
+            ending = _overdue(prompt, self._journal.clock()) if news is None else news
+            if ending is None:
+                return False
+            self._journal.append(self.id, ending)
+            prompt = self.prompt  # an answer may have got there first
+        if prompt.is_in_transit:
+            is_wanted = news is None or isinstance(news, e.Failed | e.TimedOut)
+            if is_wanted and not may_take:
+                return False
+            with self._journal.write() as writer:
+                taken = writer.append(self.id, e.Taken() if is_wanted else e.Missed())
+                answer = self._journal.answer(self.id)
+            self.answer = answer if taken and is_wanted else None
+        return True
+
+    def _open(self, opened: e.Opened, texts: dict[Slot, Any]) -> None:
+        with self._journal.write() as writer:
+            if opened.standing is Standing.AFTER_TURN:
+                for other in self._journal.unsettled(opened.session):
+                    if other.standing is Standing.AFTER_TURN:
+                        writer.append(other.id, e.Quieted(Why.REPLACED))
+            if self._journal.count_open() >= MOST_OPEN:
+                raise TooManyPrompts(f"{MOST_OPEN} prompts are open already")
+            writer.open(self.id, opened, texts)
+
+
+def _overdue(prompt: Prompt, now: float) -> e.Ending | None:
+    """The waiter keeps its own time, so that a missing desk cannot hold it."""
+    if prompt.state is State.SENDING:
+        # A desk ends it on time, and knows why.
+        return NO_DESK if now >= prompt.deadline + DESK_PATIENCE else None
+    if now >= prompt.deadline:
+        return e.TimedOut()
+    is_blocking = prompt.standing not in (Standing.BESIDE_DIALOG, Standing.AFTER_TURN)
+    is_ignored = prompt.state is State.HELD and now >= prompt.opened + DESK_PATIENCE
+    return NO_DESK if is_blocking and is_ignored else None

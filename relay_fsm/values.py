@@ -1,0 +1,70 @@
+"""Reading configuration values as people write them. A ValueError says what was expected."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+# Contacts apps copy numbers with direction marks, and with dashes and spaces of their own.
+_PUNCTUATION = r"\(0\)|[\s.()\[\]/\u2010-\u2015\u200b-\u200f\u202a-\u202e\u2066-\u2069-]"
+_BOOLEANS = {
+    **dict.fromkeys(("true", "yes", "on", "1"), True),
+    **dict.fromkeys(("false", "no", "off", "0"), False),
+}
+
+
+def phone_number(value: Any) -> str:
+    digits = value if isinstance(value, str) else ""
+    if not digits[1:].isdigit():
+        digits = re.sub(_PUNCTUATION, "", digits)
+    if not (digits[:1] == "+" and digits[1:].isdigit() and digits.isascii()):
+        raise ValueError('a phone number in quotes, with + and country code, as in "+15555550101"')
+    if digits[1] == "0" or not 7 <= len(digits) - 1 <= 15:
+        raise ValueError("a whole phone number: + and the country code, 7 to 15 digits in all")
+    return digits
+
+
+def number(low: float, high: float) -> Callable[[Any], float]:
+    def read(value: Any) -> float:
+        with suppress(ValueError, TypeError, OverflowError):
+            if not isinstance(value, bool) and low <= float(value) <= high:
+                return float(value)
+        raise ValueError(f"a number from {low:g} to {high:g}")
+
+    return read
+
+
+def whole_number(low: int, high: int) -> Callable[[Any], int]:
+    def read(value: Any) -> int:
+        with suppress(ValueError):
+            if (found := number(low, high)(value)).is_integer():
+                return int(found)
+        raise ValueError(f"a whole number from {low} to {high}")
+
+    return read
+
+
+def boolean(value: Any) -> bool:
+    found = _BOOLEANS.get(str(value).strip().lower())
+    if found is None:
+        raise ValueError("true or false")
+    return found
+
+
+def program(value: Any) -> str:
+    path = os.path.expanduser(value.strip()) if isinstance(value, str) else ""
+    # The desk runs in no particular folder.
+    if not path or "\0" in path or ("/" in path and not os.path.isabs(path)):
+        raise ValueError("a program's name or its full path")
+    return path
+
+
+def arguments(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str):  # as the environment gives it
+        with suppress(ValueError):
+            value = json.loads(value)
+    if not (value and isinstance(value, list) and all(isinstance(item, str) for item in value)):
+        raise ValueError('a list of a program and its arguments, such as ["sh", "-c", "echo 0"]')
+    return (program(value[0]), *value[1:])

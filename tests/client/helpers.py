@@ -1,0 +1,17 @@
+from tests.support.waiting import wait_until
+
+
+def sent(phone, *needles):
+    """The next message on the phone that has all of these."""
+    return phone.wait_for_call(
+        "send", lambda call: all(n in call.text for n in needles), timeout=60
+    )
+
+
+def model_got(client, needle):
+    """The first request to the model whose new text has this."""
+    found = wait_until(
+        lambda: [r for r in client.api.requests if needle in r.news_text],
+        lambda: f"the model to get {needle!r}; the screen shows:\n{client.screen()}",
+    )
+    return found[0]

@@ -1,0 +1,87 @@
+import os
+import signal
+
+from tests.client.helpers import model_got, sent
+from tests.support.rig import ApiError, text
+
+
+def finish_a_turn(client, phone):
+    client.api.reply(text("The **tests** pass."))
+    client.open()
+    client.submit("Run the tests")
+    return sent(phone, "project has finished", "The tests pass.")
+
+
+def test_twelve_replies_in_a_row_each_wake_the_session(client, phone, relay):
+    message = finish_a_turn(client, phone)
+    relay.cli("away")
+    for number in range(12):
+        client.api.reply(text(f"Step {number} is done."))
+        phone.say(f"now step {number}.", quote=message.timestamp)
+        request = model_got(client, f"> now step {number}.")
+        message = sent(phone, f"Step {number} is done.")
+
+    assert "relay-fsm plugin" in request.news_text
+    assert "blocking error" not in request.news_text
+    assert relay.outcomes(12) == ["answered"] * 12
+    assert relay.sql("SELECT * FROM flags") == [{"flag": "away"}], "a wake-up is not typing"
+
+
+def test_an_api_error_is_relayed_and_a_reply_retries(client, phone):
+    client.api.outage = ApiError()
+    client.open()
+    client.submit("Go")
+    message = sent(phone, "stopped on an error", "scripted failure")
+    client.api.outage = None
+
+    phone.say("try again", quote=message.timestamp)
+
+    model_got(client, "> try again")
+
+
+def test_typing_ends_the_listener_and_turns_away_off(client, phone, relay):
+    finish_a_turn(client, phone)
+    relay.cli("away")
+
+    client.submit("I am back")
+
+    sent(phone, "You carried on at the computer")
+    assert relay.outcomes(1) == ["answered at the Mac"]
+    assert relay.sql("SELECT * FROM flags") == []
+
+
+def test_after_clear_the_old_turn_cannot_wake_the_new_session(client, phone, relay):
+    message = finish_a_turn(client, phone)
+
+    client.submit("/clear")
+
+    sent(phone, "The session closed")
+    phone.say("carry on", quote=message.timestamp)
+    sent(phone, "Not used: this had ended. The session closed")
+    client.submit("Something new")
+    sent(phone, "has finished", "Done.")
+    assert relay.outcomes(1) == ["session closed"]
+    assert not any("carry on" in request.news_text for request in client.api.requests)
+
+
+def test_closing_ends_the_listener_and_the_desk_lives_on(client, phone, relay):
+    finish_a_turn(client, phone)
+    desk = relay.desk()
+
+    client.submit("/exit")
+
+    sent(phone, "The session closed")
+    assert relay.outcomes(1) == ["session closed"]
+    phone.say("status")
+    sent(phone, "Nothing is waiting")
+    assert relay.desk() == desk
+    assert not any("ANTHROPIC" in name or "CLAUDE" in name for name in desk.environ())
+
+
+def test_a_killed_client_ends_the_listener(client, phone, relay):
+    finish_a_turn(client, phone)
+
+    os.kill(client.pid, signal.SIGKILL)
+
+    sent(phone, "The session closed")
+    assert relay.outcomes(1) == ["session closed"]

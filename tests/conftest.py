@@ -1,0 +1,50 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.offline import go_offline
+from tests.support.relay import Relay
+from tests.support.signal import BOT, OWNER, SignalStandin
+from tests.support.world import World
+
+go_offline()
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def world(tmp_path):
+    """The production desk and journal, with a simulated clock, phone and computer."""
+    with World(tmp_path) as world:
+        yield world
+
+
+@pytest.fixture
+def notes(tmp_path):
+    """The same, in a chat where the owner also keeps private notes."""
+    with World(tmp_path, holds_notes=True) as world:
+        yield world
+
+
+@pytest.fixture
+def mode():
+    """Whose number signal-cli has: a bot's, or the owner's own. Parametrize it to change that."""
+    return "bot"
+
+
+@pytest.fixture
+def phone(mode):
+    with SignalStandin(mode) as standin:
+        yield standin
+
+
+@pytest.fixture
+def relay(tmp_path, phone, mode):
+    """Real processes, with a stand-in for signal-cli and an owner who is always away."""
+    relay = Relay(tmp_path)
+    bot = BOT.number if mode == "bot" else None
+    relay.configure(owner=OWNER.number, bot=bot, idle=0, signal_cli=str(phone.program(tmp_path)))
+    yield relay
+    relay.close()

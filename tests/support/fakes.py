@@ -1,0 +1,86 @@
+"""A phone, a computer and a job queue that do only what a test tells them to."""
+
+from collections import deque
+from dataclasses import dataclass
+
+from relay_fsm.core.chat import Message, Poll
+
+
+@dataclass(eq=False)
+class Shown:
+    """A message or a poll on the phone."""
+
+    ref: str
+    item: Message | Poll
+    time: float
+    retired: bool = False
+
+    @property
+    def text(self):
+        return self.item.text.plain if isinstance(self.item, Message) else self.item.question
+
+    def __repr__(self):
+        return repr(self.text)
+
+
+class FakeChannel:
+    def __init__(self, chat, clock):
+        self.chat = chat
+        self.shown = []
+        self.failures = deque()  # ChannelErrors for the next sends. Unsure ones get through.
+        self.failure = None  # the same, for every send
+        self._clock = clock
+
+    def send(self, item):
+        failure = self.failures.popleft() if self.failures else self.failure
+        if isinstance(item, Message):
+            assert 0 < len(item.text.plain.encode(self.chat.encoding)) <= self.chat.limit
+        if failure is None or failure.unsure:
+            self.shown.append(Shown(f"m{len(self.shown)}", item, self._clock()))
+        if failure is not None:
+            raise failure
+        return self.shown[-1].ref
+
+    def retire(self, ref, item):
+        self.shown[int(ref[1:])].retired = True
+
+
+class FakeComputer:
+    def __init__(self):
+        self.idle = 1000.0
+        self.dead = set()
+        self.dialog = None
+
+    def idle_seconds(self):
+        return self.idle
+
+    def is_running(self, pid):
+        return pid not in self.dead
+
+    def shows_dialog(self, status_file):
+        return self.dialog if status_file else None
+
+
+@dataclass(eq=False)
+class Job:
+    work: object
+    done: object
+    has_run: bool = False
+    result: object = None
+
+    def run(self):
+        if not self.has_run:
+            self.result, self.has_run = self.work(), True
+
+
+class FakeJobs:
+    def __init__(self):
+        self.pending = []
+
+    def start(self, work, done):
+        self.pending.append(Job(work, done))
+
+    def finish(self, job):
+        job.run()
+        job.done(job.result)
+        self.pending.remove(job)

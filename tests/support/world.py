@@ -1,0 +1,180 @@
+"""The production desk, journal and hook logic, in one process and on a simulated clock."""
+
+import itertools
+import json
+import logging
+from contextlib import ExitStack
+
+from relay_fsm.config import Config
+from relay_fsm.core.chat import Chat, Message, Poll, Reply, Vote
+from relay_fsm.desk.desk import Desk
+from relay_fsm.home import Home
+from relay_fsm.hooks import observations, opening, recording
+from relay_fsm.hooks.client import Client
+from relay_fsm.hooks.decisions import decide
+from relay_fsm.hooks.payloads import Payload
+from relay_fsm.journal.store import open_journal
+from relay_fsm.journal.waiter import Waiter
+from relay_fsm.ports import Link
+from tests.support.fakes import FakeChannel, FakeComputer, FakeJobs
+from tests.support.payloads import PROJECT
+
+LOG = logging.getLogger("desk")
+
+
+class Hook:
+    """A waiting hook."""
+
+    def __init__(self, world, kind, payload, config, client):
+        self._world, self._payload, self.kind = world, payload, kind
+        self.waiter = Waiter(world.journal, *opening.prompt_for(kind, payload, config, client))
+        self.tag = self.prompt.tag
+        self.is_running = True
+        self.is_suspended = False
+        self.output = None
+
+    @property
+    def prompt(self):
+        return self.waiter.prompt
+
+    @property
+    def said(self):
+        """Everything on the phone that starts with its tag."""
+        return [shown for shown in self._world.chat if shown.text.startswith(f"[{self.tag}]")]
+
+    @property
+    def message(self):
+        return self.said[0]
+
+    @property
+    def polls(self):
+        return [shown for shown in self.said if isinstance(shown.item, Poll)]
+
+    @property
+    def printed(self):
+        return self.output and self.output.json["hookSpecificOutput"]
+
+    @property
+    def decision(self):
+        return self.printed and self.printed["decision"]
+
+    def look(self, news=None):
+        if self.is_running and not self.is_suspended and self.waiter.look(news):
+            answer = self.waiter.answer
+            self.output = answer and decide(self.kind, self._payload, answer)
+            self.kill()
+
+    def kill(self):
+        if self.is_running:
+            self.is_running = False
+            self.waiter.bell.close()
+
+
+class World:
+    def __init__(self, folder, holds_notes=False):
+        self.now = 1_800_000_000.0
+        self.home = Home(folder)
+        self.settings = {"owner": "+15555550101"}
+        self.channel = FakeChannel(Chat(holds_notes=holds_notes), self.clock)
+        self.chat = self.channel.shown
+        self.computer = FakeComputer()
+        self.hooks = []
+        self.sends_return = True  # False leaves each job for the test to finish
+        self._keys = itertools.count()
+        self._stack = ExitStack()
+        self.journal = self._stack.enter_context(open_journal(self.home, clock=self.clock))
+        self.restart_desk()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for hook in self.hooks:
+            hook.kill()
+        self._stack.close()
+
+    def clock(self):
+        return self.now
+
+    def restart_desk(self, connect=True):
+        """As after a SIGKILL: it remembers nothing, and its sends never return."""
+        self.jobs = FakeJobs()
+        days = Config(**self.settings).keep_text_days
+        self.desk = Desk(self.journal, self.channel, self.computer, self.jobs, LOG, days)
+        if connect:
+            self.desk.hear(Link.CONNECTED)
+
+    # Claude Code
+
+    def fire(self, fields, settle=True, **environ):
+        """Run the hook for this payload, and return it if it waits."""
+        payload, config = Payload(fields), Config(**self.settings)
+        client = Client({"CLAUDE_PROJECT_DIR": PROJECT, "CLAUDE_CONFIG_DIR": "/nowhere", **environ})
+        if (evidence := observations.evidence_in(payload)) is not None:
+            recording.record_evidence(self.journal, evidence, payload.session, client)
+        hook = None
+        if kind := opening.kind_to_relay(payload, config, client):
+            hook = Hook(self, kind, payload, config, client)
+            self.hooks.append(hook)
+        if settle:
+            self.settle()
+        return hook
+
+    # The owner
+
+    def reply(self, text="", about=None, ago=0, **more):
+        return Reply(f"r{next(self._keys)}", self.now - ago, text, about and about.ref, **more)
+
+    def hear(self, news):
+        """Return the texts that it brought to the phone."""
+        count = len(self.chat)
+        self.desk.hear(news)
+        self.settle()
+        return [shown.text for shown in self.chat[count:]]
+
+    def say(self, text, quote=None, **more):
+        return self.hear(self.reply(text, quote, **more))
+
+    def react(self, shown, emoji="👍", **more):
+        return self.say(emoji, shown, reaction=True, **more)
+
+    def vote(self, shown, *options, revision=None):
+        revision = next(self._keys) if revision is None else revision
+        return self.say("", shown, vote=Vote(options, revision))
+
+    # Time
+
+    def settle(self):
+        """Let everything happen that needs no time to pass."""
+        for _ in range(1000):
+            seq = self.journal.last_seq()
+            self.desk.step()
+            finished = list(self.jobs.pending) if self.sends_return else []
+            for job in finished:
+                self.jobs.finish(job)
+            for hook in self.hooks:
+                hook.look()
+            if not finished and seq == self.journal.last_seq():
+                return
+        raise AssertionError("the desk never comes to rest")
+
+    def wait(self, seconds):
+        """Return the texts that came to the phone meanwhile."""
+        count, end = len(self.chat), self.now + seconds
+        while self.now < end:
+            self.now = min(end, self.now + max(1, seconds / 100))
+            self.settle()
+        return [shown.text for shown in self.chat[count:]]
+
+    # What is left behind
+
+    @property
+    def messages(self):
+        return [shown.text for shown in self.chat if isinstance(shown.item, Message)]
+
+    def log(self):
+        path = self.home.relay_log
+        return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+    def stored(self):
+        return "\n".join(self.journal.db.iterdump())
