@@ -30,6 +30,12 @@ lint: .venv/installed-dev
 	cd build/lint && $(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache relay_fsm
 	cd build/lint && $(BIN)/lint-imports --config ../../pyproject.toml --no-cache
 
+# Against a plain install, as users have: an editable one slows every start of Python.
+bench: .venv/installed-dev
+	@rm -rf build/bench build/lib && $(BIN)/python -m venv build/bench
+	@build/bench/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt .
+	@$(BIN)/python -m tests.benchmarks --python $(CURDIR)/build/bench/bin/python $(ARGS)
+
 # The real Claude Code client, for tests/client.
 client:
 	npm install --silent --no-package-lock --prefix .client $(CLIENT)

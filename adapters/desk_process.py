@@ -73,7 +73,7 @@ class DeskProcess:
         return report.trouble
 
     def pulse(self) -> float:
-        """A number that changes while the desk is at work on an open prompt."""
+        """When the desk last reported."""
         try:
             return os.stat(self._report).st_mtime
         except FileNotFoundError:

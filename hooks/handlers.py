@@ -1,7 +1,5 @@
 """What each of the client's events makes a hook do."""
 
-import time
-
 from relay_fsm.adapters.desk_process import DeskProcess
 from relay_fsm.asking import ask
 from relay_fsm.config import Config
@@ -58,9 +56,9 @@ def _start_session(home: Home, config: Config, client: Client) -> Output:
 def _relay(home: Home, kind: str, payload: Payload, config: Config, client: Client) -> Output:
     opened, texts = opening.prompt_for(kind, payload, config, client)
     blocks = opened.standing in (Standing.HIDES_DIALOG, Standing.HEADLESS)
-    earliest = time.monotonic() + (WAKE_SPACING if kind == "continue" else 0)
+    delay = WAKE_SPACING if kind == "continue" else 0
     with open_journal(home, BLOCKING if blocks else UNHURRIED) as journal:
-        prompt, answer = ask(journal, opened, texts, Lookout(opened), earliest)
+        prompt, answer = ask(journal, opened, texts, Lookout(opened), delay)
     if prompt.state is State.FAILED:
         report = DeskProcess(home).report()
         return Output(complaint=(report and report.trouble) or "see relay.log and desk.log")

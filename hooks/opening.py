@@ -29,7 +29,12 @@ def prompt_for(
     kind: str, payload: Payload, config: Config, client: Client
 ) -> tuple[Opened, dict[Slot, Any]]:
     request = requests.request_of(kind, payload, client.project)
-    recap = transcript.recap(payload.text("transcript_path"), config.context_turns)
+    opened = opened_for(kind, payload, config, client)
+    path = payload.text("transcript_path")
+    # Only beside a live client's dialog, where nobody is kept waiting.
+    if opened.standing is Standing.BESIDE_DIALOG and os.path.exists(client.status_file):
+        transcript.wait_for_call(path, opened.tool)
+    recap = transcript.recap(path, config.context_turns)
     is_turn = kind == "continue"
     own_words = request["message"].strip() if is_turn else None
     texts: dict[Slot, Any] = {
@@ -43,7 +48,7 @@ def prompt_for(
     }
     if not is_turn:
         texts[Slot.CALL] = observations.call_of(payload)
-    return opened_for(kind, payload, config, client)._replace(branch=_name(recap.branch)), texts
+    return opened._replace(branch=_name(recap.branch)), texts
 
 
 def opened_for(kind: str, payload: Payload, config: Config, client: Client) -> Opened:

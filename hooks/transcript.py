@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from relay_fsm.core.compose import Turn
 
 TAIL = 512 * 1024
+LAG = 0.5  # the client writes in batches, about a tenth of a second after it starts a hook
 CLAUDE, OWNER = "Claude", "You"
 
 
@@ -18,12 +20,20 @@ class Recap(NamedTuple):
     branch: str
 
 
+def wait_for_call(path: str, tool: str) -> None:
+    """Give the transcript a moment to reach this call, or a preview would show older words."""
+    deadline = time.monotonic() + LAG
+    while not _has_open_call(path, tool) and time.monotonic() < deadline:
+        time.sleep(0.025)
+
+
 def recap(path: str, count: int) -> Recap:
     turns: list[Turn] = []
     latest, branch = None, ""
     for entry in _entries_backwards(path):
         branch = branch or str(entry.get("gitBranch") or "")
-        text = _words(entry["message"].get("content"))
+        texts = (str(block.get("text", "")) for block in _blocks(entry, "text"))
+        text = "\n\n".join(texts).strip()
         if text and not entry.get("isMeta"):
             is_claude = entry["type"] == "assistant"
             latest = (text if is_claude else "") if latest is None else latest
@@ -32,6 +42,16 @@ def recap(path: str, count: int) -> Recap:
         if len(turns) >= count:
             break
     return Recap(turns[:count][::-1], (latest or "") if count else "", branch.removesuffix("HEAD"))
+
+
+def _has_open_call(path: str, tool: str) -> bool:
+    finished = []
+    for entry in _entries_backwards(path):
+        finished += [block.get("tool_use_id") for block in _blocks(entry, "tool_result")]
+        calls = _blocks(entry, "tool_use")
+        if any(call.get("name") == tool and call.get("id") not in finished for call in calls):
+            return True
+    return False
 
 
 def _entries_backwards(path: str) -> Iterator[dict[str, Any]]:
@@ -53,8 +73,7 @@ def _entries_backwards(path: str) -> Iterator[dict[str, Any]]:
                 yield entry
 
 
-def _words(content: Any) -> str:
-    if isinstance(content, list):
-        blocks = (b for b in content if isinstance(b, dict) and b.get("type") == "text")
-        content = "\n\n".join(str(block.get("text", "")) for block in blocks)
-    return content.strip() if isinstance(content, str) else ""
+def _blocks(entry: dict[str, Any], kind: str) -> list[dict[str, Any]]:
+    content = entry["message"].get("content")
+    blocks = content if isinstance(content, list) else [{"type": "text", "text": content or ""}]
+    return [block for block in blocks if isinstance(block, dict) and block.get("type") == kind]

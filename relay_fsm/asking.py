@@ -13,11 +13,12 @@ from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import Journal
 from relay_fsm.journal.waiter import NO_DESK, Waiter
 
-BEAT = 1.0  # seconds between looks when no bell rings
+# Seconds between looks when no bell rings: short at first, when a local answer is likeliest.
+FIRST_BEAT, LONGEST_BEAT = 0.1, 3.0
 
-# Beats without a sign of life from the desk. Counted, not timed, so that sleep does not count.
-MISSED_BEATS = 60
-MISSED_BEATS_HIDING = 15
+MISSED_PULSE = 1.5  # a desk with an open prompt reports every second
+LONGEST_SILENCE = 60.0
+LONGEST_SILENCE_HIDING = 15.0
 
 Lookout = Callable[[], e.Ending | None]
 
@@ -27,40 +28,36 @@ def ask(
     opened: e.Opened,
     texts: dict[Slot, Any],
     lookout: Lookout,
-    earliest: float = 0,
+    delay: float = 0,
 ) -> tuple[Prompt, Answer | None]:
     """The prompt as it ended, and its answer if that was taken.
 
-    `lookout` can end it early. The answer is not taken before `earliest`, a monotonic time.
+    `lookout` can end it early. An answer is not taken in the first `delay` seconds.
     """
-    waiter = Waiter(journal, opened, texts)
-    desk = _DeskWatch(DeskProcess(journal.home), opened.standing)
+    waiter = Waiter(journal, opened, texts, delay)
     with closing(waiter.bell):
-        while True:
-            early = earliest - time.monotonic()
-            if waiter.look(lookout() or desk.check(), may_take=early <= 0):
-                return waiter.prompt, waiter.answer
-            waiter.bell.wait(min(BEAT, early) if early > 0 else BEAT)
+        desk = _DeskWatch(DeskProcess(journal.home), opened.standing)
+        beat = FIRST_BEAT
+        while not waiter.look(lookout() or desk.check()):
+            waiter.bell.wait(min(beat, waiter.due - journal.clock()))
+            beat = min(beat * 1.5, LONGEST_BEAT)
+        return waiter.prompt, waiter.answer
 
 
 class _DeskWatch:
     def __init__(self, desk: DeskProcess, standing: Standing) -> None:
         self._desk = desk
-        self._limit = MISSED_BEATS_HIDING if standing is Standing.HIDES_DIALOG else MISSED_BEATS
-        self._due = 0.0
-        self._pulse = 0.0
-        self._missed = 0
+        self._limit = (
+            LONGEST_SILENCE_HIDING if standing is Standing.HIDES_DIALOG else LONGEST_SILENCE
+        )
+        self._last_seen = time.monotonic()  # which stands still while the computer sleeps
+        desk.ensure()
 
     def check(self) -> e.Failed | None:
         """Restart a dead desk, and give up on one that is stuck or keeps dying."""
-        if time.monotonic() < self._due:
-            return None
-        self._due = time.monotonic() + BEAT * 0.9
-        pulse = self._desk.pulse()
-        if pulse and self._pulse and pulse != self._pulse:
-            self._missed = 0
-        else:
-            self._missed += 1
+        now = time.monotonic()
+        if abs(time.time() - self._desk.pulse()) < MISSED_PULSE:
+            self._last_seen = now
+        elif now > self._last_seen + MISSED_PULSE:
             self._desk.ensure()
-        self._pulse = pulse
-        return NO_DESK if self._missed > self._limit else None
+        return NO_DESK if now > self._last_seen + self._limit else None

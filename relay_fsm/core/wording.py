@@ -90,8 +90,8 @@ def ending(mention: Mention) -> str:
 def too_late(mention: Mention) -> str:
     prompt = mention.prompt
     if prompt.state is State.ANSWERED and not (prompt.missed or prompt.overruled):
-        return about(prompt, f"Not used: you had already answered. {_receipt(mention)}.")
-    return about(prompt, f"Not used: this had ended. {how_it_ended(mention)}")
+        return f"Not used: you had already answered. {_receipt(mention)}."
+    return f"Not used: this had ended. {how_it_ended(mention)}"
 
 
 def how_it_ended(mention: Mention) -> str:

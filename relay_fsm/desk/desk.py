@@ -36,6 +36,7 @@ class Desk:
         self.health = Health(journal.clock())
         self.housekeeping = Housekeeping(journal, keep_text_days, log)
         self.live: list[Prompt] = []
+        self._seq = 0
         self._journal = journal
         self._channel = channel
         self._jobs = jobs
@@ -81,12 +82,10 @@ class Desk:
 
     def step(self) -> float:
         """Do all that is due, and return how many seconds may pass before the next step."""
-        now, live = self._journal.clock(), self._journal.live()
-        if self._inbox.step(now, live):
-            live = self._journal.live()
-        if self._watch.step(now, live, self._inbox.summoned):
-            live = self._journal.live()
-        self.live = live
+        now = self._journal.clock()
+        self._inbox.step(now, self._refresh())
+        self._watch.step(now, self._refresh(), self._inbox.summoned)
+        live = self._refresh()
         self._warn_of_lost_replies(now)
         self._outbox.step(live, self._watch.alerts(now, live))
         self._papers.keep_only(live)
@@ -110,6 +109,12 @@ class Desk:
 
         if self.health.outage is None and any(prompt.is_waiting for prompt in self.live):
             self._jobs.start(send, lambda ref: self.hear(Stray(ref)) if ref else None)
+
+    def _refresh(self) -> list[Prompt]:
+        """Prompts change only by events, so most beats need not read them again."""
+        if (seq := self._journal.last_seq()) != self._seq:
+            self.live, self._seq = self._journal.live(), seq
+        return self.live
 
     def _warn_of_lost_replies(self, now: float) -> None:
         health = self.health

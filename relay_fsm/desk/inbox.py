@@ -44,10 +44,9 @@ class Inbox:
         if not self._handle(reply, attempts):
             self._deferred.append((reply, attempts))
 
-    def step(self, now: float, live: list[Prompt]) -> bool:
-        """Go on with whatever was waiting. True if the journal may have changed."""
+    def step(self, now: float, live: list[Prompt]) -> None:
+        """Go on with replies that waited for a send, and drafts that waited for time to pass."""
         lapsed = [p for p in live if p.settles is not None and now >= p.settles]
-        is_busy = bool(self._deferred or lapsed)
         self._retry_deferred()
         # Not while a later tap may still be queued.
         for prompt in lapsed if self._health.is_caught_up(now) else []:
@@ -56,7 +55,6 @@ class Inbox:
                     current := self._journal.prompt(prompt.id)
                 ) and current.settles == prompt.settles:
                     self._read(writer, current, Move("done"))
-        return is_busy
 
     def _retry_deferred(self) -> None:
         self.summoned.clear()

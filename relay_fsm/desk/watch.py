@@ -52,8 +52,8 @@ class Watch:
             if (ending := self._by_clock(prompt, now)) is not None:
                 self._journal.append(prompt.id, ending)
 
-    def step(self, now: float, live: list[Prompt], summoned: set[str]) -> bool:
-        """Record whatever is due. True if anything was."""
+    def step(self, now: float, live: list[Prompt], summoned: set[str]) -> None:
+        """Record whatever is due."""
         presence = Presence(self._journal.flag(e.AWAY), self._reading)
         self._read_presence(live, presence, now)
         self._hooks_gone = {
@@ -72,7 +72,6 @@ class Watch:
             for prompt, _ in events:
                 if prompt.id in self._hooks_gone:
                     self._bell(prompt).unlink(missing_ok=True)
-        return bool(events)
 
     def alerts(self, now: float, live: list[Prompt]) -> list[Prompt]:
         """The prompts that stand at a dialog which the owner has walked away from."""

@@ -24,10 +24,14 @@ class TooManyPrompts(JournalError):
 class Waiter:
     """Only the waiter that opened a prompt knows its id, so only it can take the answer."""
 
-    def __init__(self, journal: Journal, opened: e.Opened, texts: dict[Slot, Any]) -> None:
+    def __init__(
+        self, journal: Journal, opened: e.Opened, texts: dict[Slot, Any], delay: float = 0
+    ) -> None:
         self.id = os.urandom(8).hex()
         self.answer: Answer | None = None
+        self.due = 0.0  # when to look again, at the latest
         self._journal = journal
+        self._delay = delay
         # Before the prompt exists, or the desk would take its hook for dead.
         self.bell = doorbell.Doorbell(doorbell.of_prompt(journal.home, self.id))
         try:
@@ -43,19 +47,20 @@ class Waiter:
             raise JournalError("the prompt has gone from the journal")
         return prompt
 
-    def look(self, news: e.Ending | None = None, may_take: bool = True) -> bool:
+    def look(self, news: e.Ending | None = None) -> bool:
         """Whether the wait is over. `news` is a reason to end it that only the asker can see."""
         self._journal.database.check_in_place()
-        prompt = self.prompt
+        prompt, now = self.prompt, self._journal.clock()
         if prompt.is_open:
-            ending = _overdue(prompt, self._journal.clock()) if news is None else news
-            if ending is None:
+            self.due, overdue = _limit(prompt)
+            if news is None and now < self.due:
                 return False
-            self._journal.append(self.id, ending)
+            self._journal.append(self.id, overdue if news is None else news)
             prompt = self.prompt  # an answer may have got there first
         if prompt.is_in_transit:
-            is_wanted = news is None or isinstance(news, e.Failed | e.TimedOut)
-            if is_wanted and not may_take:
+            is_wanted = news is None or isinstance(news, e.Failed)
+            self.due = prompt.opened + self._delay
+            if is_wanted and prompt.opened <= now < self.due:
                 return False
             with self._journal.write() as writer:
                 taken = writer.append(self.id, e.Taken() if is_wanted else e.Missed())
@@ -74,13 +79,11 @@ class Waiter:
             writer.open(self.id, opened, texts)
 
 
-def _overdue(prompt: Prompt, now: float) -> e.Ending | None:
+def _limit(prompt: Prompt) -> tuple[float, e.Ending]:
     """The waiter keeps its own time, so that a missing desk cannot hold it."""
     if prompt.state is State.SENDING:
-        # A desk ends it on time, and knows why.
-        return NO_DESK if now >= prompt.deadline + DESK_PATIENCE else None
-    if now >= prompt.deadline:
-        return e.TimedOut()
+        return prompt.deadline + DESK_PATIENCE, NO_DESK  # a desk ends it on time, and knows why
     is_blocking = prompt.standing not in (Standing.BESIDE_DIALOG, Standing.AFTER_TURN)
-    is_ignored = prompt.state is State.HELD and now >= prompt.opened + DESK_PATIENCE
-    return NO_DESK if is_blocking and is_ignored else None
+    if prompt.state is State.HELD and is_blocking:
+        return prompt.opened + DESK_PATIENCE, NO_DESK
+    return prompt.deadline, e.TimedOut()

@@ -1,7 +1,7 @@
 """What can be done inside one transaction."""
 
 import json
-import os
+from os import urandom
 from typing import Any
 
 from relay_fsm.core import events as e
@@ -57,7 +57,7 @@ class Writer:
 
     def _fresh_tag(self) -> str:
         while True:
-            tag = os.urandom(2).hex()
+            tag = urandom(2).hex()
             # With both a letter and a digit, it is neither a word nor a number.
             is_mixed = not (tag.isalpha() or tag.isdigit())
             if is_mixed and not self._queries.is_recent_tag(tag, TAGS_KEPT_APART):

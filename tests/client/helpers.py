@@ -1,13 +1,6 @@
 from tests.support.waiting import wait_until
 
 
-def sent(phone, *needles):
-    """The next message on the phone that has all of these."""
-    return phone.wait_for_call(
-        "send", lambda call: all(n in call.text for n in needles), timeout=60
-    )
-
-
 def model_got(client, needle):
     """The first request to the model whose new text has this."""
     found = wait_until(

@@ -1,7 +1,7 @@
 import os
 import signal
 
-from tests.client.helpers import model_got, sent
+from tests.client.helpers import model_got
 from tests.support.rig import ApiError, text
 
 
@@ -9,7 +9,7 @@ def finish_a_turn(client, phone):
     client.api.reply(text("The **tests** pass."))
     client.open()
     client.submit("Run the tests")
-    return sent(phone, "project has finished", "The tests pass.")
+    return phone.wait_for_text("project has finished", "The tests pass.")
 
 
 def test_twelve_replies_in_a_row_each_wake_the_session(client, phone, relay):
@@ -19,7 +19,7 @@ def test_twelve_replies_in_a_row_each_wake_the_session(client, phone, relay):
         client.api.reply(text(f"Step {number} is done."))
         phone.say(f"now step {number}.", quote=message.timestamp)
         request = model_got(client, f"> now step {number}.")
-        message = sent(phone, f"Step {number} is done.")
+        message = phone.wait_for_text(f"Step {number} is done.")
 
     assert "relay-fsm plugin" in request.news_text
     assert "blocking error" not in request.news_text
@@ -31,7 +31,7 @@ def test_an_api_error_is_relayed_and_a_reply_retries(client, phone):
     client.api.outage = ApiError()
     client.open()
     client.submit("Go")
-    message = sent(phone, "stopped on an error", "scripted failure")
+    message = phone.wait_for_text("stopped on an error", "scripted failure")
     client.api.outage = None
 
     phone.say("try again", quote=message.timestamp)
@@ -45,7 +45,7 @@ def test_typing_ends_the_listener_and_turns_away_off(client, phone, relay):
 
     client.submit("I am back")
 
-    sent(phone, "You carried on at the computer")
+    phone.wait_for_text("You carried on at the computer")
     assert relay.outcomes(1) == ["answered at the Mac"]
     assert relay.sql("SELECT * FROM flags") == []
 
@@ -55,11 +55,11 @@ def test_after_clear_the_old_turn_cannot_wake_the_new_session(client, phone, rel
 
     client.submit("/clear")
 
-    sent(phone, "The session closed")
+    phone.wait_for_text("The session closed")
     phone.say("carry on", quote=message.timestamp)
-    sent(phone, "Not used: this had ended. The session closed")
+    phone.wait_for_text("Not used: this had ended. The session closed")
     client.submit("Something new")
-    sent(phone, "has finished", "Done.")
+    phone.wait_for_text("has finished", "Done.")
     assert relay.outcomes(1) == ["session closed"]
     assert not any("carry on" in request.news_text for request in client.api.requests)
 
@@ -70,10 +70,10 @@ def test_closing_ends_the_listener_and_the_desk_lives_on(client, phone, relay):
 
     client.submit("/exit")
 
-    sent(phone, "The session closed")
+    phone.wait_for_text("The session closed")
     assert relay.outcomes(1) == ["session closed"]
     phone.say("status")
-    sent(phone, "Nothing is waiting")
+    phone.wait_for_text("Nothing is waiting")
     assert relay.desk() == desk
     assert not any("ANTHROPIC" in name or "CLAUDE" in name for name in desk.environ())
 
@@ -83,5 +83,5 @@ def test_a_killed_client_ends_the_listener(client, phone, relay):
 
     os.kill(client.pid, signal.SIGKILL)
 
-    sent(phone, "The session closed")
+    phone.wait_for_text("The session closed")
     assert relay.outcomes(1) == ["session closed"]

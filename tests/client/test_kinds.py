@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.client.helpers import model_got, sent
+from tests.client.helpers import model_got
 from tests.support.payloads import question
 from tests.support.rig import mcp_config, tool
 from tests.support.waiting import wait_until
@@ -39,7 +39,7 @@ def test_several_questions_are_answered_in_any_order(client, phone, relay):
     client.api.reply(tool("AskUserQuestion", questions=[DATABASE, CHECKS]))
     client.open()
     client.submit("Ask me")
-    prompt = sent(phone, "has 2 questions")
+    prompt = phone.wait_for_text("has 2 questions")
 
     phone.vote(poll(phone, "Which checks?"), [0, 2])
     phone.say("whichever is cheaper", quote=poll(phone, "Which database?"))
@@ -59,13 +59,13 @@ def start_planning(client, phone):
     client.api.reply(tool("Write", file_path=str(client.project / "notes.txt"), content="hi\n"))
     client.open("--permission-mode", "acceptEdits")
     client.submit("Plan it")
-    return sent(phone, "has a plan for you to approve")
+    return phone.wait_for_text("has a plan for you to approve")
 
 
 def test_an_approved_plan_leaves_plan_mode_and_the_next_edit_asks(client, phone, relay):
     phone.react(start_planning(client, phone).timestamp, "👍")
 
-    edit = sent(phone, "wants to create a file", "+ hi")
+    edit = phone.wait_for_text("wants to create a file", "+ hi")
     assert not (client.project / "notes.txt").exists()
     phone.react(edit.timestamp, "👍")
     client.wait_for("manual mode on")
@@ -86,7 +86,7 @@ def test_feedback_keeps_planning(client, phone):
     client.open("--permission-mode", "plan")
     client.submit("Plan it")
 
-    phone.say("add a rollback step", quote=sent(phone, "has a plan").timestamp)
+    phone.say("add a rollback step", quote=phone.wait_for_text("has a plan").timestamp)
 
     model_got(client, "keep planning. Their feedback: add a rollback step")
     client.wait_for("plan mode on")
@@ -104,11 +104,11 @@ def server_got(client):
 
 def test_a_form_reaches_the_server_with_typed_values(client, phone):
     start_form(client)
-    prompt = sent(phone, "has a form from forms").timestamp
+    prompt = phone.wait_for_text("has a form from forms").timestamp
 
     phone.vote(poll(phone, "Target"), [1])
     phone.say("replicas: 99", quote=prompt)
-    sent(phone, "Replicas was not set: it must be at most 9")
+    phone.wait_for_text("Replicas was not set: it must be at most 9")
     phone.say("Replicas: 3\nnotify the team: no\nsubmit", quote=prompt)
 
     content = {"target": "production", "replicas": 3, "notify": False}
@@ -117,19 +117,19 @@ def test_a_form_reaches_the_server_with_typed_values(client, phone):
 
 def test_a_form_is_declined(client, phone):
     start_form(client)
-    phone.react(sent(phone, "has a form").timestamp, "👎")
+    phone.react(phone.wait_for_text("has a form").timestamp, "👎")
     assert server_got(client) == {"action": "decline"}
 
 
 def test_a_link_is_shown_and_accepted(client, phone):
     link = {"mode": "url", "message": "Sign in", "url": "http://127.0.0.1/in", "elicitationId": "e"}
     start_form(client, params=link)
-    phone.react(sent(phone, "has a link", "http://127.0.0.1/in").timestamp, "👍")
+    phone.react(phone.wait_for_text("has a link", "http://127.0.0.1/in").timestamp, "👍")
     assert server_got(client)["action"] == "accept"
 
 
 def test_an_unanswered_form_falls_back_to_the_local_one(client, phone, relay):
     relay.configure(elicitation_timeout=2)
     start_form(client)
-    sent(phone, "Timed out")
+    phone.wait_for_text("Timed out")
     client.wait_for("Notify the team")

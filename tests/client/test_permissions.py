@@ -2,12 +2,10 @@ import json
 
 import pytest
 
-from tests.client.helpers import model_got, sent
+from tests.client.helpers import model_got
 from tests.support.relay import ROOT
-from tests.support.rig import text, tool
+from tests.support.rig import DIALOG, text, tool
 from tests.support.waiting import wait_until
-
-DIALOG = "Do you want to proceed?"
 
 
 @pytest.mark.parametrize(
@@ -23,14 +21,15 @@ def test_a_thumbs_up_runs_the_command(client, phone, relay):
     client.api.reply(text("I will make the file."), tool("Bash", command="touch made.txt"))
     client.open()
     client.submit("Make a file")
-    prompt = sent(phone, "project wants to run a command", "touch made.txt")
+    prompt = phone.wait_for_text("project wants to run a command", "touch made.txt")
     client.wait_for(DIALOG)
     assert not (client.project / "made.txt").exists()
+    assert "Claude: “I will make the file.”" in prompt.text
 
     phone.react(prompt.timestamp, "👍")
 
     wait_until((client.project / "made.txt").exists, "the command to run")
-    sent(phone, "✓ Allowed")
+    phone.wait_for_text("✓ Allowed")
     assert relay.outcomes(1)[0] == "answered"
     assert "AskUserQuestion tool rather than" in json.dumps(client.api.requests[0].body["messages"])
 
@@ -40,12 +39,12 @@ def test_a_reason_denies_and_reaches_the_model(client, phone):
     client.open()
     client.submit("Make a file")
 
-    phone.say("use the test database", quote=sent(phone, "touch made.txt").timestamp)
+    phone.say("use the test database", quote=phone.wait_for_text("touch made.txt").timestamp)
 
     [result] = model_got(client, "Their reason: use the test database").tool_results
     assert result["is_error"]
     assert not (client.project / "made.txt").exists()
-    sent(phone, "✓ Denied, with your message")
+    phone.wait_for_text("✓ Denied, with your message")
 
 
 def test_always_adds_the_rule_that_was_shown(client, phone, relay):
@@ -53,11 +52,11 @@ def test_always_adds_the_rule_that_was_shown(client, phone, relay):
         client.api.reply(tool("Bash", command="python3 -m platform"))
     client.open()
     client.submit("Which platform, twice")
-    prompt = sent(phone, "“always” also allows Bash(python3 -m platform) in this project")
+    prompt = phone.wait_for_text("“always” also allows Bash(python3 -m platform) in this project")
 
     phone.say("always", quote=prompt.timestamp)
 
-    sent(phone, "has finished")
+    phone.wait_for_text("has finished")
     local = json.loads((client.project / ".claude/settings.local.json").read_text())
     assert local["permissions"] == {"allow": ["Bash(python3 -m platform)"]}
     assert len(relay.sql("SELECT * FROM prompts WHERE kind = 'permission'")) == 1
@@ -70,10 +69,10 @@ def test_a_prompt_that_expires_is_no_refusal(client, phone, relay):
     relay.desk()
     client.submit("Make a file")
 
-    sent(phone, "Timed out. It waits at the computer.")
+    phone.wait_for_text("Timed out. It waits at the computer.")
 
     assert len(client.api.requests) == 1
-    client.press("Enter")
+    client.answer_dialog("Enter")
     wait_until((client.project / "made.txt").exists, "the dialog to work")
 
 
@@ -81,31 +80,29 @@ def test_a_local_yes_closes_the_phones_copy_while_the_tool_still_runs(client, ph
     client.api.reply(tool("Bash", command="touch begun && until [ -e go ]; do sleep 0.1; done"))
     client.open()
     client.submit("Run it")
-    prompt = sent(phone, "touch begun")
-    client.wait_for(DIALOG)
+    prompt = phone.wait_for_text("touch begun")
 
-    client.press("Enter")
+    client.answer_dialog("Enter")
 
-    sent(phone, "Answered at the computer")
+    phone.wait_for_text("Answered at the computer")
     assert relay.outcomes(1) == ["answered at the Mac"]
     phone.react(prompt.timestamp, "👎")
-    sent(phone, "Not used: this had ended")
+    phone.wait_for_text("Not used: this had ended")
     (client.project / "go").touch()
-    sent(phone, "has finished")
+    phone.wait_for_text("has finished")
 
 
 def test_a_local_no_closes_the_phones_copy(client, phone, relay):
     client.api.reply(tool("Bash", command="touch made.txt"))
     client.open()
     client.submit("Make a file")
-    prompt = sent(phone, "touch made.txt")
-    client.wait_for(DIALOG)
+    prompt = phone.wait_for_text("touch made.txt")
 
-    client.press("Escape")
+    client.answer_dialog("Escape")
 
-    sent(phone, "Answered at the computer")
+    phone.wait_for_text("Answered at the computer")
     phone.react(prompt.timestamp, "👍")
-    sent(phone, "Not used: this had ended")
+    phone.wait_for_text("Not used: this had ended")
     assert relay.outcomes(1) == ["answered at the Mac"]
     assert not (client.project / "made.txt").exists()
 
@@ -116,7 +113,7 @@ def test_two_reads_wait_together_and_each_gets_its_own_answer(client, phone, rel
     client.api.reply(*(tool("Read", file_path=str(client.home / name)) for name in "ab"))
     client.open()
     client.submit("Read both")
-    first, second = (sent(phone, f"file_path: {client.home / name}") for name in "ab")
+    first, second = (phone.wait_for_text(f"file_path: {client.home / name}") for name in "ab")
 
     phone.react(first.timestamp, "👍")
     relay.wait_for_row("SELECT 1 FROM prompts WHERE settled")
@@ -133,19 +130,19 @@ def test_a_background_subagents_dialog_shows_when_the_owner_returns(client, phon
     client.api.reply(tool("Bash", command="touch sub.txt"), when="SUBTASK")
     client.open()
     client.submit("Delegate")
-    sent(phone, "subagent) wants to run a command", "touch sub.txt")
+    phone.wait_for_text("subagent) wants to run a command", "touch sub.txt")
     client.wait_for("Done.")  # the main turn is over, and that settles nothing
     assert DIALOG not in client.screen()
 
     relay.set_idle(0)
 
-    sent(phone, "You are back at the computer")
+    phone.wait_for_text("You are back at the computer")
     client.wait_for(DIALOG)
     assert relay.outcomes(1) == ["back at the Mac"]
 
     relay.set_idle(1000)
-    sent(phone, "needs you at the keyboard: touch sub.txt")
-    client.press("Enter")
+    phone.wait_for_text("needs you at the keyboard: touch sub.txt")
+    client.answer_dialog("Enter")
     wait_until((client.project / "sub.txt").exists, "the subagent's command")
 
 
@@ -153,7 +150,7 @@ def test_a_headless_run_is_answered_and_leaves_no_listener(client, phone, relay)
     client.api.reply(tool("Bash", command="touch made.txt"))
     run = client.spawn("-p", "Make a file", *client.plugin)
 
-    phone.react(sent(phone, "touch made.txt").timestamp, "👍")
+    phone.react(phone.wait_for_text("touch made.txt").timestamp, "👍")
 
     assert run.communicate(timeout=60)[0].strip().endswith("Done.")
     assert (client.project / "made.txt").exists()
@@ -164,7 +161,7 @@ def test_a_headless_run_denies_what_nobody_answers(client, phone, relay):
     relay.configure(wait=2)
     client.api.reply(tool("Bash", command="touch made.txt"))
     assert client.run("-p", "Make a file", *client.plugin).returncode == 0
-    sent(phone, "With no answer, it was denied")
+    phone.wait_for_text("With no answer, it was denied")
     assert not (client.project / "made.txt").exists()
 
 

@@ -22,7 +22,7 @@ _BOT_TOKEN = re.compile(r"(?<=\d{6}:)AA[\w-]{33}(?![\w-])", re.ASCII)
 _URL_PASSWORD = re.compile(r"(://[\w.%+~-]{0,200}+:)([\w.%+~=,:-]{1,500}+)(?=@)", re.ASCII)
 _NAMED_VALUE = re.compile(
     r"""(?P<name>
-            (?:secret|token|passw(?:or)?d|passphrase|credential|(?:api|access|private|auth)[_-]?key)
+            (?:secret|token|passw(?:or)?d|passphrase|credential|(?:api|access|private|auth)-?key|_key(?![a-z]))
             (?P<suffix>[\w-]{0,40}+)
         )
         # `NAME= word` runs the word, so a space after `=` needs one before it or a quote.
@@ -56,7 +56,8 @@ def _mask_key_line(line: re.Match[str]) -> str:
 
 
 def _mask_token(token: re.Match[str]) -> str:
-    follows_a_folder = token.string[token.start() - 1 : token.start()] == "/"
+    before = token.string[max(0, token.start() - 3) : token.start()]
+    follows_a_folder = before.endswith("/") and before != "://"
     return token[0] if follows_a_folder else MASK
 
 

@@ -1,6 +1,5 @@
 """The fields of an MCP form: what each takes, and how typed text becomes its value."""
 
-import json
 import math
 from contextlib import suppress
 from dataclasses import dataclass
@@ -101,8 +100,8 @@ def parse(field: Field, text: str) -> Any:
         picked = pick(text, field.labels, field.multiple) or pick(text, values, field.multiple)
         if picked is None:
             raise BadValue(f"it must be {' or '.join(snippet(x, 30) for x in field.labels[:12])}")
-        return chosen(field, picked)
-    return check(field, text if kind == "string" else _number(text, _TYPES[str(kind)], kind))
+        return check(field, chosen(field, picked))
+    return check(field, text if kind == "string" else _number(text, str(kind)))
 
 
 def chosen(field: Field, options: list[int]) -> Any:
@@ -135,12 +134,14 @@ def _matches(pattern: str, text: str) -> bool:
         return False
 
 
-def _number(text: str, expected: str, kind: object) -> float:
+def _number(text: str, kind: str) -> float:
+    if regex.fullmatch(r"[+-]?[0-9]{1,18}", text):
+        return int(text)
     with suppress(ValueError):
-        number = json.loads(text) if regex.fullmatch(r"-?[\d.eE+-]+", text) else None
-        if number is not None and abs(number) < 2**63 and math.isfinite(number):
-            return int(number) if kind == "integer" and number == int(number) else number
-    raise BadValue(f"it must be {expected}")
+        number = float(text)
+        if math.isfinite(number) and (kind == "number" or number.is_integer()):
+            return number if kind == "number" else int(number)
+    raise BadValue(f"it must be {_TYPES[kind]}")
 
 
 def _choices(schema: Json) -> tuple[tuple[str, Any], ...]:

@@ -13,8 +13,7 @@ from tests.support.signal.phone import Phone
 from tests.support.signal.program import Program, Start
 from tests.support.signal.service import RECEIVE_MODES, Daemon
 from tests.support.signal.wire import Call
-
-PATIENCE = 20.0  # only a failing test waits this long
+from tests.support.waiting import PATIENCE
 
 
 class SignalStandin(Phone):
@@ -114,6 +113,10 @@ class SignalStandin(Phone):
                 seen = [(c.method, c.text[:40]) for c in self.calls]
                 raise TimeoutError(f"no new matching {method} call in {timeout}s; saw {seen}")
             return call
+
+    def wait_for_text(self, *needles: str) -> Call:
+        """Return the oldest unclaimed message that has all of these."""
+        return self.wait_for_call("send", lambda call: all(n in call.text for n in needles))
 
     def wait_for_subscriber(self, count: int = 1, timeout: float = PATIENCE) -> None:
         """Wait until `count` clients that are still connected receive the account's events."""

@@ -1,0 +1,87 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from transitions import MachineError
+
+from relay_fsm.core import events as e
+from relay_fsm.core import machine
+from relay_fsm.core.events import Role, Standing, Why, type_name
+from relay_fsm.core.prompt import apply, begin
+from tests.core.diagram import diagram
+from tests.support.relay import ROOT
+
+CHANGES = [
+    e.Dispatched("project"),
+    e.Sent(),
+    e.Answered("allow"),
+    e.TimedOut(),
+    e.HandedBack(Why.RETURNED),
+    e.Quieted(Why.DISMISSED),
+    e.Failed(Why.ERROR),
+]
+FACTS = [e.Taken(), e.Missed(), e.Settled(), e.Hinted(), e.Drafted(5), e.Submitted(Role.PART, 0, 1)]
+NEW = begin("p", e.Opened("permission", Standing.BESIDE_DIALOG, "s", "project", 300, 300, 60), 0)
+
+# Most random lives end at once, so a stretch of the usual one comes first.
+lives = st.builds(
+    lambda length, rest: CHANGES[:length] + rest,
+    st.integers(0, 3),
+    st.lists(st.sampled_from(CHANGES + FACTS), max_size=12),
+)
+
+
+def live(events):
+    """Each accepted event, with the prompt after it."""
+    prompt = NEW
+    for time, event in enumerate(events, 1):
+        if (after := apply(prompt, event, time)) is not None:
+            prompt = after
+            yield event, prompt
+
+
+def test_the_moves_are_exactly_these():
+    ends = {"timed_out", "handed_back", "quieted", "failed"}
+    reachable = {
+        state: {machine.advance(state, change) for change in CHANGES} - {None}
+        for state in machine.State
+    }
+    assert {state: targets for state, targets in reachable.items() if targets} == {
+        "held": {"sending"} | ends,
+        "sending": {"sent"} | ends,
+        "sent": {"answered"} | ends,
+    }
+
+
+@given(st.lists(st.sampled_from(CHANGES)))
+def test_the_lookup_agrees_with_a_running_machine(changes):
+    running, state = machine.build(), machine.State.HELD
+    for change in changes:
+        after = machine.advance(state, change)
+        try:
+            running.trigger(type_name(type(change)))
+        except MachineError:
+            assert after is None
+        else:
+            assert after == running.state
+            state = after
+
+
+@settings(max_examples=500)
+@given(lives)
+def test_a_prompt_ends_once_and_nothing_changes_how(events):
+    history = list(live(events))
+    assert sum(isinstance(event, e.Ending) for event, _ in history) <= 1
+    assert len({(p.state, p.outcome, p.ended) for _, p in history if not p.is_open}) <= 1
+
+
+@settings(max_examples=500)
+@given(lives)
+def test_an_answer_follows_the_sending_and_is_taken_or_missed_once(events):
+    accepted = [type(event) for event, _ in live(events)]
+    assert accepted.count(e.Taken) + accepted.count(e.Missed) <= 1
+    for later, earlier in [(e.Taken, e.Answered), (e.Answered, e.Sent), (e.Sent, e.Dispatched)]:
+        assert later not in accepted or earlier in accepted[: accepted.index(later)]
+    assert e.Settled not in accepted or e.Taken not in accepted[accepted.index(e.Settled) :]
+
+
+def test_the_documented_diagram_is_the_machines():
+    assert f"```mermaid\n{diagram()}\n```" in (ROOT / "docs/architecture.md").read_text()

@@ -1,0 +1,193 @@
+"""Sends that fail, replies that cannot arrive, sleep, and a desk that dies."""
+
+import pytest
+
+from relay_fsm.ports import ChannelError, Garbled, Link
+from tests.support.payloads import bash, form, questions, subagent_bash
+
+REFUSED = ChannelError("Refused.", name="Refused")
+DOWN = ChannelError("Start it.", name="ConnectionRefusedError")
+
+
+def lines(world):
+    return [(line["outcome"], line.get("error")) for line in world.log()]
+
+
+def test_a_prompt_times_out_with_no_decision(world):
+    hook = world.fire(questions())
+    assert world.wait(299) == []
+    assert world.wait(1) == [
+        f"[{hook.tag}] Timed out. It waits at the computer.\nproject: Which database?"
+    ]
+    assert (hook.is_running, hook.output, hook.polls[0].retired) == (False, None, True)
+
+
+def test_a_refused_send_is_retried_and_the_wait_counts_from_the_sending(world):
+    world.channel.failures.extend([REFUSED] * 3)
+    hook = world.fire(bash())
+    world.wait(10)
+    assert len(hook.said) == 1
+    assert hook.prompt.deadline == hook.message.time + 300
+
+
+@pytest.mark.parametrize(("wait", "gives_up"), [(300, 30), (10, 10)])
+def test_a_send_that_keeps_failing_ends_the_prompt(world, wait, gives_up):
+    world.settings["wait"] = wait
+    world.channel.failure = REFUSED
+    hook = world.fire(bash())
+    world.wait(40)
+    assert hook.prompt.waited == gives_up
+    assert lines(world) == [("send failed", None), ("error", "Refused")]
+    world.channel.failure = None
+    assert world.wait(100) == [], "none of it had reached the phone"
+
+
+def test_a_send_refused_for_good_ends_the_prompt_at_once(world):
+    world.channel.failure = ChannelError("Verify it.", name="UntrustedIdentity", final=True)
+    assert not world.fire(bash()).is_running
+    assert world.desk.health.trouble == "Verify it."
+
+
+def test_a_prompt_that_partly_arrived_is_announced_when_the_channel_recovers(world):
+    world.channel.failures.append(None)
+    world.channel.failure = REFUSED
+    hook = world.fire(bash("word " * 600))
+    world.wait(200)
+    world.channel.failure = None
+    [notice] = world.wait(61)
+    assert notice.startswith(f"[{hook.tag}] ⚠ This could not be sent properly.")
+
+
+def test_a_failed_poll_fails_nothing(world):
+    world.channel.failures.extend([None, ChannelError("No.", name="BadPoll", final=True)])
+    hook = world.fire(questions())
+    world.wait(5)
+    assert (hook.polls, world.desk.health.trouble) == ([], "")
+    world.say("2")
+    assert hook.decision["updatedInput"]["answers"] == {"Which database?": "SQLite"}
+
+
+def test_a_rate_limit_pauses_every_send(world):
+    world.channel.failures.append(ChannelError("Slow.", name="RateLimit", retry_after=12))
+    world.fire(bash("one"))
+    world.fire(bash("two"))
+    assert world.wait(11) == []
+    assert len(world.wait(1)) == 2
+
+
+def test_one_slow_send_holds_up_neither_replies_nor_other_prompts(world):
+    world.settings["idle"] = 0
+    world.sends_return = False
+    world.fire(bash("slow"))
+    stuck = world.jobs.pending.pop()
+    world.sends_return = True
+    hook = world.fire(bash("quick"))
+    assert "✓ Allowed" in world.react(hook.message)[0]
+    assert not stuck.has_run
+
+
+def test_a_short_gap_is_survived_and_announced(world):
+    hook = world.fire(bash())
+    world.hear(DOWN)
+    world.wait(59)
+    world.hear(Link.CONNECTED)
+    [notice] = world.wait(3)
+    assert "one may be lost" in notice
+    assert hook.tag in notice
+    assert world.react(world.chat[-1]) == [], "acknowledging the notice approves nothing"
+    assert hook.is_running
+
+
+def test_a_gap_needs_no_notice_once_the_queued_reply_has_come(world):
+    hook = world.fire(bash())
+    world.restart_desk()
+    world.react(hook.message)
+    assert world.wait(10) == []
+    assert hook.decision == {"behavior": "allow"}
+
+
+def test_a_long_gap_ends_the_prompt_and_is_announced_afterwards(world):
+    hook = world.fire(bash())
+    for _ in range(6):
+        world.hear(DOWN)
+        world.wait(10)
+    assert (hook.is_running, lines(world)) == (False, [("stream ended", None)])
+    assert "Replies were not getting through" in world.hear(Link.CONNECTED)[0]
+
+
+def test_an_unreachable_daemon_is_an_error_and_hides_no_further_dialog(world):
+    world.hear(DOWN)
+    world.fire(bash())
+    world.wait(30)
+    assert lines(world) == [("error", None), ("error", "ConnectionRefusedError")]
+    assert not world.fire(subagent_bash()).is_running
+
+
+def test_a_hopeless_outage_is_tried_once_more_for_each_prompt(world):
+    missing = ChannelError("Install it.", name="FileNotFoundError", final=True)
+    world.hear(missing)
+    world.wait(1)
+    hook = world.fire(bash())
+    assert hook.is_running
+    world.hear(missing)
+    assert not hook.is_running
+
+
+def test_after_a_sleep_overdue_prompts_end_before_queued_replies_are_read(world):
+    hook = world.fire(bash())
+    queued = world.reply("y", hook.message)
+    world.now += 1200
+    ending, notice = world.hear(queued)
+    assert "Timed out" in ending
+    assert "Not used" in notice
+    assert hook.output is None
+
+
+def test_unreadable_replies_are_reported_once_and_in_status(world):
+    world.fire(bash())
+    assert world.hear(Garbled("Update it.")) == ["⚠ Your replies are not arriving. Update it."]
+    assert world.hear(Garbled("Update it.")) == []
+    assert world.desk.health.trouble == "Update it."
+    world.say("help")
+    assert world.desk.health.trouble == ""
+
+
+def test_a_new_desk_sends_the_parts_and_the_ending_that_the_last_one_owed(world):
+    world.settings["idle"] = 0
+    world.sends_return = False
+    hook = world.fire(bash("word " * 1000))
+    world.jobs.finish(world.jobs.pending[0])
+    world.restart_desk()
+    world.sends_return = True
+    world.settle()
+    assert [n for n in (1, 2, 3) for shown in hook.said if f"({n}/3)" in shown.text] == [1, 2, 3]
+
+    world.desk.hear(world.reply("y", hook.message))
+    hook.look()
+    world.restart_desk()
+    assert "✓ Allowed" in world.wait(1)[0]
+
+
+def test_a_hook_lets_go_of_a_hidden_dialog_when_no_desk_takes_it(world):
+    hook = world.fire(form(), settle=False)
+    world.now += 4.9
+    hook.look()
+    assert hook.is_running
+    world.now += 0.1
+    hook.look()
+    assert not hook.is_running
+    assert lines(world) == [("error", "DeskUnavailable")]
+
+
+def test_a_hook_keeps_its_own_deadline(world):
+    hook = world.fire(bash())
+    world.now += 300
+    hook.look()
+    assert (hook.is_running, lines(world)) == (False, [("timed out", None)])
+
+
+def test_many_endings_share_messages_and_none_is_left_out(world):
+    hooks = [world.fire(bash("削" * 100, session_id=f"s{n}")) for n in range(30)]
+    notices = world.wait(300)
+    assert len(notices) == 8
+    assert all(f"[{hook.tag}] Timed out" in "".join(notices) for hook in hooks)

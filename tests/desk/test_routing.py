@@ -1,0 +1,315 @@
+"""Which prompt a reply belongs to."""
+
+import pytest
+
+from relay_fsm.core.chat import Flaw
+from relay_fsm.ports import ChannelError, Stray
+from tests.support.fakes import Shown
+from tests.support.payloads import bash, questions, recorded, turn
+
+ALLOW = {"behavior": "allow"}
+HINT = "Not used, in case it was meant for something else"
+UNKNOWN = Shown("unknown", None, 0)
+LONG_COMMAND = "echo " + "word " * 1000
+
+
+def test_three_prompts_answered_out_of_order_each_get_their_own_answer(world):
+    one, two, three = (world.fire(bash(f"step {n}")) for n in (1, 2, 3))
+    world.say("not three", quote=three.message)
+    world.react(one.message)
+    world.say(f"{two.tag} n")
+    assert one.decision == ALLOW
+    assert two.decision == {"behavior": "deny", "message": "The user denied this from their phone."}
+    assert three.decision["message"].endswith("Their reason: not three")
+
+
+@pytest.mark.parametrize("form", ["[{}] y", "{} y", "[{}]y", "{}: Yes!", " {}\ny"])
+@pytest.mark.parametrize("case", [str.lower, str.upper])
+def test_a_tag_picks_its_prompt(world, form, case):
+    other, hook = world.fire(bash("one")), world.fire(bash("two"))
+    world.say(form.format(case(hook.tag)))
+    assert (hook.decision, other.is_running) == (ALLOW, True)
+
+
+def test_a_tag_that_quotes_another_prompt_gets_a_hint(world):
+    one, two = world.fire(bash("one")), world.fire(bash("two"))
+    [hint] = world.say(f"{one.tag} y", quote=two.message)
+    assert hint.startswith(HINT)
+    assert (one.is_running, two.is_running) == (True, True)
+
+
+@pytest.mark.parametrize("text", ["[0000] y", "[0000] do it differently", "0000 y", "{tag}"])
+def test_an_unknown_or_bare_tag_never_answers(world, text):
+    hook = world.fire(bash())
+    world.wait(3)
+    [hint] = world.say(text.format(tag=hook.tag))
+    assert hint.startswith(HINT)
+    assert hook.is_running
+
+
+def test_the_tag_of_a_held_prompt_is_unknown(world):
+    world.computer.idle = 0
+    hook = world.fire(bash())
+    assert world.say(f"[{hook.tag}] y") == ["Nothing is waiting for an answer."]
+    assert hook.prompt.state == "held"
+
+
+def test_approving_an_ended_prompt_leaves_its_successor_open(world):
+    first = world.fire(bash("one"))
+    world.wait(301)
+    second = world.fire(bash("two"))
+    assert world.react(first.message) == [
+        f"[{first.tag}] Not used: this had ended. Timed out. It waits at the computer."
+    ]
+    assert second.is_running
+
+
+def test_a_change_of_mind_is_told_that_the_first_answer_stands(world):
+    hook = world.fire(bash())
+    world.react(hook.message, "👍")
+    [notice] = world.react(hook.message, "👎")
+    assert notice.endswith("you had already answered. Allowed.")
+
+
+def test_a_yes_typed_offline_does_not_approve_the_next_prompt(world):
+    world.fire(bash("one"))
+    world.wait(10)
+    typed_offline = world.reply("y")
+    world.wait(400)
+    second = world.fire(bash("two"))
+    world.wait(60)
+
+    [hint] = world.hear(typed_offline)
+
+    assert hint.startswith(HINT)
+    assert f"[{second.tag}] project: two (1 min)" in hint
+    assert world.react(world.chat[-1]) == [], "a thumbs-up on the hint does nothing"
+    assert world.say("y", quote=world.chat[-1])[0].startswith(HINT)
+    assert second.is_running
+
+
+def test_unquoted_text_denies_and_the_receipt_says_so(world):
+    hook = world.fire(bash())
+    world.wait(2)
+    [receipt] = world.say("how is it going?")
+    assert hook.decision["behavior"] == "deny"
+    assert "Denied, with your message as the reason" in receipt
+
+
+@pytest.mark.parametrize(("delay", "counts"), [(1.9, False), (2, True)])
+def test_plain_text_needs_reading_time(world, delay, counts):
+    hook = world.fire(bash())
+    world.wait(30)
+    world.say("y", ago=30 - delay)
+    assert (hook.decision == ALLOW) is counts
+
+
+def test_plain_text_never_picks_between_two_prompts(world):
+    hooks = [world.fire(bash(name)) for name in ("one", "two")]
+    world.wait(30)
+    [hint] = world.say("y")
+    assert all(hook.tag in hint and hook.is_running for hook in hooks)
+
+
+@pytest.mark.parametrize(
+    ("ending", "delay", "counts"),
+    [("n", 4.9, False), ("n", 5, True), ("dismiss", 9.9, False), ("dismiss", 10, True)],
+)
+def test_plain_text_waits_for_the_last_prompt_to_fade(world, ending, delay, counts):
+    world.say(ending, quote=world.fire(bash("one")).message)
+    hook = world.fire(bash("two"))
+    world.wait(delay)
+    world.say("y")
+    assert (hook.decision == ALLOW) is counts
+
+
+def test_a_prompt_that_never_reached_the_phone_does_not_linger(world):
+    world.computer.idle = 0
+    world.fire(bash("one"))
+    world.fire(recorded("Interrupt"))
+    world.computer.idle = 100
+    hook = world.fire(bash("two"))
+    world.wait(4)
+    world.say("y")
+    assert hook.decision == ALLOW
+
+
+@pytest.mark.parametrize("interruption", ["status", "second relay"])
+def test_plain_text_needs_the_prompt_to_be_the_latest_message(world, interruption):
+    hook = world.fire(bash())
+    world.wait(3)
+    world.say("status") if interruption == "status" else world.hear(Stray("theirs"))
+    world.wait(3)
+    assert world.say("y")[0].startswith(HINT)
+    assert hook.is_running
+
+
+def test_more_belongs_to_its_prompt(world):
+    hook = world.fire(bash())
+    world.wait(3)
+    world.say("more")
+    world.say("y")
+    assert hook.decision == ALLOW
+
+
+def test_text_written_under_another_message_does_not_count_once_the_prompt_is_last_again(world):
+    hook = world.fire(bash())
+    world.hear(Stray("theirs"))
+    world.wait(3)
+    for_the_other_relay = world.reply("y")
+    world.wait(1)
+    world.say("more", quote=hook.message)
+    assert world.hear(for_the_other_relay)[0].startswith(HINT)
+    assert hook.is_running
+
+
+def test_a_slow_message_that_lands_after_the_prompt_has_the_last_word(world):
+    world.sends_return = False
+    world.settings["idle"] = 0
+    world.say("status")
+    hook = world.fire(bash())
+    status, prompt = world.jobs.pending
+    world.jobs.finish(prompt)
+    world.wait(1)
+    world.jobs.finish(status)
+    world.sends_return = True
+    world.wait(3)
+    assert world.say("y")[0].startswith(HINT)
+    assert hook.is_running
+
+
+def test_a_quoted_question_leaves_the_permission_alone(world):
+    question, permission = world.fire(questions()), world.fire(bash())
+    world.say("use DuckDB", quote=question.message)
+    assert question.decision["updatedInput"]["answers"] == {"Which database?": "use DuckDB"}
+    assert permission.is_running
+
+
+def test_a_reply_delivered_twice_counts_once_across_restarts(world):
+    hook = world.fire(questions())
+    reply = world.reply("9999 ways", hook.message)
+    assert len(world.hear(reply)) == 1
+    world.restart_desk()
+    assert world.hear(reply) == []
+
+
+@pytest.mark.parametrize("emoji", ["❤️", "😂", "✅", "👌"])
+def test_other_reactions_do_nothing(world, emoji):
+    hook = world.fire(bash())
+    assert world.react(hook.message, emoji) == []
+    assert hook.is_running
+
+
+def test_an_empty_message_does_nothing(world):
+    hook = world.fire(questions())
+    assert world.say(" \n", quote=hook.message) == []
+    assert hook.is_running
+
+
+@pytest.mark.parametrize(
+    ("flaw", "text", "notice"),
+    [
+        (Flaw.EDITED, "y", "An edit changes nothing"),
+        (Flaw.VOICE, "", "Voice notes cannot be read"),
+        (Flaw.CUT, "delete everything except", "too long to arrive whole"),
+    ],
+)
+@pytest.mark.parametrize("quoted", [True, False])
+def test_a_flawed_reply_gets_a_notice_and_is_not_used(world, flaw, text, notice, quoted):
+    hook = world.fire(bash())
+    world.wait(3)
+    [said] = world.say(text, quote=hook.message if quoted else None, flaw=flaw)
+    assert said.startswith(f"[{hook.tag}]")
+    assert notice in said
+    assert hook.is_running
+
+
+def test_a_reply_that_overtakes_the_sends_response_is_kept(world):
+    world.settings["idle"] = 0
+    world.sends_return = False
+    hook = world.fire(bash())
+    [send] = world.jobs.pending
+    send.run()
+    world.react(hook.message)
+    assert hook.is_running
+    world.sends_return = True
+    world.settle()
+    assert hook.decision == ALLOW
+
+
+def test_a_yes_before_the_last_part_is_never_applied(world):
+    world.settings["idle"] = 0
+    world.sends_return = False
+    hook = world.fire(bash(LONG_COMMAND))
+    world.jobs.finish(world.jobs.pending[0])
+    early, delayed = (world.reply("👍", hook.message, reaction=True) for _ in range(2))
+    world.hear(early)
+    world.sends_return = True
+    world.wait(1)
+    world.hear(delayed)
+
+    assert sum("came before the last part" in text for text in world.messages) == 2
+    assert hook.is_running
+    world.react(hook.message)
+    assert hook.decision == ALLOW
+
+
+def test_the_last_part_can_be_answered_from_a_phone_whose_clock_is_slow(world):
+    hook = world.fire(bash(LONG_COMMAND))
+    world.react(hook.said[-1], ago=120)
+    assert hook.decision == ALLOW
+
+
+def test_a_reply_to_someone_elses_message_is_ignored(world):
+    hook = world.fire(bash())
+    world.wait(3)
+    assert world.say("y", quote=UNKNOWN) == []
+    assert hook.is_running
+
+
+def test_a_reply_to_a_copy_whose_response_was_lost_gets_a_hint(world):
+    world.channel.failures.append(ChannelError("Lost.", name="Lost", unsure=True))
+    hook = world.fire(bash())
+    world.wait(3)
+    lost, retried = hook.said
+    assert world.react(lost)[0].startswith(HINT)
+    world.react(retried)
+    assert hook.decision == ALLOW
+
+
+def test_status_lists_what_waits_oldest_first(world):
+    first = world.fire(bash("make test"))
+    world.wait(125)
+    second = world.fire(turn("All green.\nDetails follow.", session_id="two"))
+    assert world.say("Status.") == [
+        f"Waiting:\n[{first.tag}] project: make test (2 min)\n"
+        f"[{second.tag}] project (#two): All green. (0 s)\nAway is off. The connection is fine."
+    ]
+
+
+def test_a_quoted_command_word_is_an_answer(world):
+    hook = world.fire(turn())
+    world.say("help", quote=hook.message)
+    assert "> help" in hook.output.wake
+
+
+@pytest.mark.parametrize("command", ["status", "away", "back", "help"])
+def test_a_command_gets_a_response_unless_it_is_stale(world, command):
+    hook = world.fire(bash())
+    world.wait(3)
+    assert world.say(command, ago=301) == []
+    assert len(world.say(command, ago=299)) == 1
+    assert hook.is_running
+
+
+def test_notices_stop_at_ten_a_minute_but_answers_and_endings_do_not(world):
+    one, _ = world.fire(bash("one")), world.fire(bash("two"))
+    assert sum(len(world.say("y")) for _ in range(15)) == 10
+    assert "✓ Allowed" in world.react(one.message)[0]
+    world.wait(60)
+    assert len(world.say("y")) == 1
+
+
+def test_text_that_belongs_to_no_prompt_is_not_stored(world):
+    assert world.say("my private thought") == ["Nothing is waiting for an answer."]
+    assert "private thought" not in world.stored()

@@ -1,0 +1,135 @@
+import sqlite3
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from relay_fsm.core import events as e
+from relay_fsm.journal import upkeep, writer
+from relay_fsm.journal.relay_log import missing
+from relay_fsm.journal.waiter import TooManyPrompts
+from tests.support.payloads import bash, form, plan, questions, result_of, turn
+
+OLD_LINE = '{"time": "2026-01-01T00:00:00Z", "kind": "stop", "outcome": "answered"}'
+
+
+@pytest.fixture
+def afternoon(world):
+    for request in (bash("secret-command"), questions(), plan(), form(), turn("secret-words")):
+        world.say("secret-reply", quote=world.fire(request).message)
+    world.say("away")
+    world.fire(bash("still waiting"))
+    return world
+
+
+def test_the_journal_is_in_wal_mode_and_events_are_append_only(afternoon):
+    db = afternoon.journal.db
+    assert db.execute("PRAGMA journal_mode").fetchall() == [("wal",)]
+    for statement in ("UPDATE events SET time = 0", "DELETE FROM events"):
+        with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+            db.execute(statement)
+
+
+def test_events_hold_no_text(afternoon):
+    with_text = [line for line in afternoon.stored().splitlines() if "secret-" in line]
+    assert with_text
+    assert all(line.startswith('INSERT INTO "texts"') for line in with_text)
+
+
+def test_replay_rebuilds_every_projection_and_repeats_no_log_line(afternoon):
+    before, log = afternoon.stored(), afternoon.log()
+    afternoon.journal.db.executescript("DELETE FROM posts; UPDATE prompts SET state = 'held'")
+    upkeep.rebuild(afternoon.journal)
+    assert (afternoon.stored(), afternoon.log()) == (before, log)
+
+
+def test_the_views(afternoon):
+    db = afternoon.journal.db
+    assert db.execute("SELECT kind, tool, project FROM waiting").fetchall() == [
+        ("permission", "Bash", "project")
+    ]
+    keys = ("time", "kind", "tag", "session", "outcome", "waited")
+    rows = db.execute(f"SELECT {', '.join(keys)} FROM relay_log").fetchall()
+    assert [dict(zip(keys, row, strict=True)) for row in rows] == afternoon.log()
+    assert rows[0][0] == "2027-01-15T08:00:00Z"
+
+
+def test_an_event_appended_twice_counts_once(world):
+    hook = world.fire(bash())
+    assert world.journal.append(hook.prompt.id, e.TimedOut()) is not None
+    assert world.journal.append(hook.prompt.id, e.TimedOut()) is None
+    assert len(world.log()) == 1
+
+
+def test_a_failed_transaction_leaves_nothing(world):
+    hook = world.fire(bash())
+    before = world.stored()
+
+    def fail():
+        with world.journal.write() as transaction:
+            transaction.append(hook.prompt.id, e.TimedOut())
+            raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        fail()
+    assert (world.stored(), world.log()) == (before, [])
+
+
+def test_a_tag_has_a_letter_and_a_digit_and_is_not_recent(world, monkeypatch):
+    first = world.fire(bash())
+    candidates = iter(["1234", "abcd", first.tag, "0a0a" if first.tag != "0a0a" else "0b0b"])
+    monkeypatch.setattr(writer, "urandom", lambda _: bytes.fromhex(next(candidates)))
+    assert world.fire(bash()).tag in ("0a0a", "0b0b")
+    assert next(candidates, None) is None
+
+
+def test_the_prompt_after_five_hundred_is_left_to_the_computer(world):
+    hooks = [world.fire(bash(session_id=f"s{n}"), settle=False) for n in range(500)]
+    with pytest.raises(TooManyPrompts, match="500 prompts are open"):
+        world.fire(bash())
+    world.journal.append(hooks[0].prompt.id, e.TimedOut())
+    assert world.fire(bash(), settle=False).is_running
+
+
+def test_a_marker_lasts_until_the_session_has_moved_on_and_is_restored(world):
+    marker = world.home.run / "session.s1"
+    world.react(world.fire(bash()).message)
+    marker.unlink()
+    world.restart_desk()
+    world.settle()
+    assert marker.exists()
+    world.fire(result_of(bash()))
+    assert not marker.exists()
+
+
+@pytest.mark.parametrize("ending", ["\n", ""])
+def test_lines_of_the_older_plugin_stay_as_they_are(world, ending):
+    world.home.relay_log.write_text(OLD_LINE + ending)
+    world.react(world.fire(bash()).message)
+    assert world.home.relay_log.read_text().startswith(OLD_LINE + "\n{")
+    assert len(world.log()) == 2
+
+
+def test_a_rotated_log_gets_only_new_lines(world):
+    world.react(world.fire(bash()).message)
+    world.home.relay_log.unlink()
+    second = world.fire(bash())
+    world.react(second.message)
+    assert [line["tag"] for line in world.log()] == [second.tag]
+
+
+def test_a_log_that_cannot_be_written_holds_up_no_answer_and_catches_up(world):
+    world.home.relay_log.mkdir()
+    hook = world.fire(bash())
+    world.react(hook.message)
+    assert hook.decision == {"behavior": "allow"}
+    world.home.relay_log.rmdir()
+    world.wait(1)
+    assert len(world.log()) == 1
+
+
+@given(st.lists(st.sampled_from([b'{"a": 1}\n', b'{"a": 2}\n', b"{}\n"])), st.data())
+def test_a_writer_killed_at_any_byte_is_completed_exactly(lines, data):
+    whole = b"".join(lines)
+    written = whole[: data.draw(st.integers(0, len(whole)))]
+    assert written + missing(lines, written) == whole

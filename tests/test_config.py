@@ -1,0 +1,107 @@
+import json
+
+import pytest
+
+from relay_fsm.config import PROMPT_KEYS, READERS, Config, ConfigError, load
+from relay_fsm.core.prompt import LONGEST_WAIT
+from relay_fsm.home import Home
+from tests.support.relay import ROOT
+
+CLEAN = Config("+15555550101", wait=120)
+TEXT = '{\n  "owner": "+15555550101",\n  "wait": 120\n}\n'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, environ=(), **options):
+        home = Home(tmp_path)
+        if isinstance(content, dict):
+            content = json.dumps({"owner": CLEAN.owner, "wait": 120} | content)
+        home.config.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return load(home, dict(environ), **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TEXT,
+        TEXT.encode("utf-8-sig"),
+        TEXT.encode("utf-16"),
+        TEXT.replace("\n", "\r\n"),
+        {"wait": "120"},
+        {"wait": " 120.0 "},
+        {"owner": " +1 (555) 555-01.01 "},
+        {"owner": "\u202a+1\xa0555\u2011555\u20110101\u202c"},
+        {"owner": "+1 (0)555 555 0101"},
+        {"bot": None, "idle": None},
+        {"stop_hook_enabled": "True"},
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
+    assert read(content) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "the file is empty"),
+        ("[]", "one object"),
+        ("{}", '"owner" is missing'),
+        (TEXT.replace("120", "120,"), "trailing comma"),
+        (TEXT.replace("120", "120 // two minutes"), "line 3: JSON has no comments"),
+        (TEXT.replace('"wait"', "“wait”"), "line 3: use straight double quotes"),
+        (TEXT.replace('"', "'"), "line 2: use straight double quotes"),
+        (TEXT.replace('"+15555550101"', "+15555550101"), "phone number in double quotes"),
+        (TEXT.replace('",', '"'), "line 3: Expecting ','"),
+        (TEXT.replace('"wait"', '"owner"'), '"owner" is given twice'),
+        (TEXT.replace("wait", "wäit").encode("latin-1"), "not saved as UTF-8"),
+        (" " * 200_000, "over 100,000 bytes"),
+        ("[" * 90_000, "nested too deeply"),
+        ({"Owner": "x"}, 'unknown key "Owner"; did you mean "owner"?'),
+        ({"escalation": 5}, 'did you mean "escalation_seconds"?'),
+        ({"owner": "555 555 0101"}, "with + and country code"),
+        ({"owner": 15555550101}, "a phone number in quotes"),
+        ({"owner": "+1555"}, "7 to 15 digits"),
+        ({"bot": "+1 555 555 0101"}, 'same number as "owner"'),
+        ({"wait": "5m"}, '"wait" must be a number from 1 to 80000'),
+        ({"wait": True}, '"wait" must be a number'),
+        ({"wait": float("nan")}, '"wait" must be a number'),
+        ({"listen": 80001}, '"listen" must be a number from 1 to 80000'),
+        ({"port": 80.5}, '"port" must be a whole number'),
+        ({"idle_command": "xprintidle"}, '"idle_command" must be a list'),
+        ({"signal_cli": "bin/signal-cli"}, "its full path"),
+        ({"stop_hook_enabled": "perhaps"}, "true or false"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_mistake_is_named_in_one_line_that_holds_no_number(read, content, cause):
+    with pytest.raises(ConfigError) as raised:
+        read(content)
+    assert cause in str(raised.value)
+    assert "\n" not in str(raised.value)
+    assert "555 0101" not in str(raised.value)
+
+
+def test_escalation_tells_null_from_absent(read):
+    assert read({}).escalation_seconds is None
+    assert read({"escalation_seconds": None}).escalation_seconds == LONGEST_WAIT
+
+
+def test_the_environment_overrides_only_the_keys_allowed(read):
+    environ = {
+        "SIGNAL_CC_WAIT": "9",
+        "SIGNAL_CC_IDLE_COMMAND": '["echo", "5"]',
+        "SIGNAL_CC_IDLE": "",
+    }
+    assert read({}, environ) == CLEAN._replace(wait=9, idle_command=("echo", "5"))
+    assert read({}, environ, overridable=PROMPT_KEYS) == CLEAN._replace(wait=9)
+    with pytest.raises(ConfigError, match='SIGNAL_CC_WAIT: "wait" must be'):
+        read({}, {"SIGNAL_CC_WAIT": "soon"})
+
+
+def test_every_key_is_read_and_documented():
+    assert set(READERS) == set(Config._fields)
+    manual = (ROOT / "docs/configuration.md").read_text()
+    assert [key for key in READERS if f"| `{key}` |" not in manual] == []
