@@ -25,10 +25,10 @@ test: .venv/installed-dev
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	@rm -rf build/lint && mkdir -p build/lint && cp -R relay_fsm build/lint/
+	@rm -rf build/lint && mkdir -p build/lint && cp -R pyproject.toml relay_fsm build/lint/
 	@cp -R adapters hooks migrations build/lint/relay_fsm/
-	cd build/lint && $(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache relay_fsm
-	cd build/lint && $(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+	cd build/lint && $(BIN)/mypy --cache-dir ../../.mypy_cache relay_fsm
+	cd build/lint && $(BIN)/lint-imports --no-cache --no-logo
 
 # Against a plain install, as users have: an editable one slows every start of Python.
 bench: .venv/installed-dev
@@ -36,8 +36,9 @@ bench: .venv/installed-dev
 	@build/bench/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt .
 	@$(BIN)/python -m tests.benchmarks --python $(CURDIR)/build/bench/bin/python $(ARGS)
 
-# The real Claude Code client, for tests/client.
-client:
+# The real Claude Code client, its SDK, and a driver for Chromium.
+client: .venv/installed-dev
+	@$(INSTALL) -e '.[clients]'
 	npm install --silent --no-package-lock --prefix .client $(CLIENT)
 
 .venv/bin/python:

@@ -41,7 +41,7 @@ class TerminalChannel:
             self._console.print(Padding(text, (1, 0, 0, 4), expand=False))
         return str(next(self._numbers))
 
-    def retire(self, ref: str, item: Outgoing) -> None:
+    def retire(self, ref: str, item: Outgoing, outcome: str) -> None:
         """Nothing in a terminal can be closed."""
 
     def hang_up(self) -> None:

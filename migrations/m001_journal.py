@@ -26,7 +26,7 @@ PROJECTIONS = (
         tag TEXT, kind TEXT, standing TEXT, session TEXT, project TEXT, branch TEXT, tool TEXT,
         agent TEXT, agent_type TEXT, client INTEGER, status_file TEXT,
         wait REAL, hold REAL, idle REAL, escalation REAL,
-        state TEXT, dispatched REAL, label TEXT, insistent INTEGER,
+        state TEXT, dispatched REAL, label TEXT, cause TEXT,
         parts INTEGER, parts_posted INTEGER, polls_tried INTEGER, unconfirmed INTEGER,
         completed REAL, sent REAL, settles REAL, hinted INTEGER,
         ended REAL, waited REAL, outcome TEXT, why TEXT, verdict TEXT, taken INTEGER,

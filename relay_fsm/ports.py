@@ -64,8 +64,8 @@ class Channel(Protocol):
     def send(self, item: Outgoing) -> str:
         """Return the ref by which replies will name the item, or raise ChannelError."""
 
-    def retire(self, ref: str, item: Outgoing) -> None:
-        """The item's prompt has ended: close it to answers, quietly, if it has controls."""
+    def retire(self, ref: str, item: Outgoing, outcome: str) -> None:
+        """Its prompt has ended: quietly close a poll, or swap buttons for the outcome."""
 
     def hang_up(self) -> None:
         """Make a running `listen` end soon."""

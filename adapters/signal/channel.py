@@ -55,7 +55,7 @@ class SignalChannel:
     def send(self, item: Outgoing) -> str:
         return str(self._connection().send(item, self._owner))
 
-    def retire(self, ref: str, item: Outgoing) -> None:
+    def retire(self, ref: str, item: Outgoing, outcome: str) -> None:
         if isinstance(item, Poll):
             self._connection().close_poll(int(ref), self._owner)
 

@@ -7,6 +7,7 @@ import click
 
 from relay_fsm.adapters.desk_process import DeskProcess
 from relay_fsm.cli.common import configured_home
+from relay_fsm.cli.serving import Server
 from relay_fsm.home import Home
 from relay_fsm.journal import doorbell
 
@@ -17,8 +18,6 @@ STOPPING_TIME = 30.0
 @click.option("--lock", type=int, hidden=True, help="The desk's lock, inherited from a hook.")
 def desk(lock: int | None) -> None:
     """Run the desk in the foreground. Hooks start one by themselves."""
-    from relay_fsm.cli.serving import Server
-
     home = configured_home()
     server = Server(home)
     if lock is not None:

@@ -1,18 +1,47 @@
 """The `relay-fsm` command."""
 
 import os
+from importlib import import_module
 from typing import Any
 
 import click
 
 from relay_fsm import __version__
-from relay_fsm.cli import demo, desk, journal, status
 from relay_fsm.config import ConfigError
 from relay_fsm.home import HomeError
 from relay_fsm.journal.database import JournalError
 
+# Each command with its module, which is imported only when it runs.
+COMMANDS = {
+    "setup": "setup.command",
+    "doctor": "doctor.command",
+    "demo": "demo.command",
+    "status": "status",
+    "away": "status",
+    "back": "status",
+    "log": "query",
+    "show": "query",
+    "sql": "query",
+    "ui": "ui",
+    "erase": "journal",
+    "rebuild": "journal",
+    "desk": "desk",
+    "stop": "desk",
+}
+
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(
+            import_module(f"relay_fsm.cli.{COMMANDS[cmd_name]}"), cmd_name
+        )
+        return command
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -27,16 +56,3 @@ class _Commands(click.Group):
 def main() -> None:
     """Answer Claude Code's prompts from your phone."""
     os.umask(0o077)
-
-
-for command in (
-    demo.demo,
-    desk.desk,
-    desk.stop,
-    status.status,
-    status.away,
-    status.back,
-    journal.erase,
-    journal.rebuild,
-):
-    main.add_command(command)

@@ -10,6 +10,7 @@ from relay_fsm.cli.common import configured_home, json_option
 from relay_fsm.core import events as e
 from relay_fsm.core.chat import Chat
 from relay_fsm.core.wording import age
+from relay_fsm.desk.papers import Papers
 from relay_fsm.journal.store import open_journal
 
 _LINKS = {"up": "connected", "down": "not connected"}
@@ -19,8 +20,6 @@ _LINKS = {"up": "connected", "down": "not connected"}
 @json_option
 def status(as_json: bool) -> None:
     """Show the desk, the away switch and the open prompts."""
-    from relay_fsm.desk.papers import Papers
-
     home = configured_home()
     process = DeskProcess(home)
     is_running = process.is_running()

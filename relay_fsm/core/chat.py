@@ -16,9 +16,18 @@ class Chat:
 
 
 @dataclass(frozen=True)
+class Button:
+    """A shortcut for a reply, on channels that have them."""
+
+    label: str
+    says: str  # a short ASCII word
+
+
+@dataclass(frozen=True)
 class Message:
     text: Text
     attachment: str | None = None  # sent as a text file
+    buttons: tuple[Button, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,8 @@ class Poll:
     question: str
     options: tuple[str, ...]
     multiple: bool = False
+    takes_text: bool = False  # a reply to it may be an answer that is not among the options
+    buttons: tuple[Button, ...] = ()
 
 
 Outgoing = Message | Poll
@@ -51,9 +62,10 @@ class Reply:
 
     key: str  # the same if it is delivered twice
     written: float  # the earliest time that any clock gives for it
-    text: str = ""  # for a reaction, the emoji
-    about: str | None = None  # the message it quotes, reacts to or votes on
+    text: str = ""  # for a reaction, the emoji; for a button, what it says
+    about: str | None = None  # the message it quotes, reacts to, votes on or presses
     reaction: bool = False
+    pressed: bool = False
     vote: Vote | None = None
     has_attachment: bool = False
     flaw: Flaw | None = None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
-from relay_fsm.core.chat import Chat, Message, Poll
+from relay_fsm.core.chat import Button, Chat, Message, Poll
 from relay_fsm.core.display.markdown import in_full
 from relay_fsm.core.display.masking import MASK
 from relay_fsm.core.display.parts import paginate
@@ -38,7 +38,9 @@ def compose(prompt: Prompt, request: Any, context: Context | None, chat: Chat) -
     headline = join(f"[{prompt.tag}] ", bold(prompt.label), f" {card.wants}")
     text = paragraphs(_owning_up(paragraphs(headline, card.body, preview)), card.how)
     polls = [replace(poll, question=f"[{prompt.tag}] {poll.question}") for poll in card.polls]
-    return Composed(paginate(text, prompt.tag, chat), polls)
+    *parts, last = paginate(text, prompt.tag, chat)
+    buttons = (*card.buttons, Button("Full context", "more"))
+    return Composed([*parts, replace(last, buttons=buttons)], polls)
 
 
 def compose_more(

@@ -34,6 +34,17 @@ class Why(StrEnum):
     ERROR = auto()
 
 
+class Cause(StrEnum):
+    """Why a prompt went to the phone."""
+
+    SWITCH = auto()
+    ALWAYS = auto()  # `idle` is 0
+    IDLE = auto()
+    ESCALATION = auto()
+    DIRECT = auto()
+    REPLY = auto()  # the owner replied to the turn that this one replaced
+
+
 class Role(StrEnum):
     """What a message in the chat is."""
 
@@ -67,8 +78,8 @@ class Opened(NamedTuple):
 
 
 class Dispatched(NamedTuple):
-    label: str  # fixed here, so that a new desk sends the same parts
-    insistent: bool = False  # sent although the owner may be present
+    cause: Cause
+    label: str = ""  # fixed here, so that a new desk sends the same parts
 
 
 class Sent(NamedTuple):

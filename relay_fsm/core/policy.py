@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from relay_fsm.core import events as e
-from relay_fsm.core.events import Standing, Why
+from relay_fsm.core.events import Cause, Standing, Why
 from relay_fsm.core.machine import State
 from relay_fsm.core.prompt import SEND_PATIENCE, Prompt
 
@@ -54,13 +54,19 @@ def whereabouts(prompt: Prompt, presence: Presence, now: float) -> Owner:
     return Owner.AWAY if reading.idle >= prompt.idle else Owner.PRESENT
 
 
-def by_presence(prompt: Prompt, owner: Owner, now: float) -> e.Dispatched | e.HandedBack | None:
+def by_presence(
+    prompt: Prompt, presence: Presence, now: float
+) -> e.Dispatched | e.HandedBack | None:
     """Send, hold, release or hand back an open prompt. The desk labels what is dispatched."""
+    owner = whereabouts(prompt, presence, now)
     if prompt.state is not State.HELD:
         comes_back = owner is Owner.PRESENT and can_come_back(prompt)
         return e.HandedBack(Why.RETURNED) if comes_back else None
-    if owner is Owner.AWAY or prompt.standing is Standing.DIRECT:
-        return e.Dispatched("")
+    if prompt.standing is Standing.DIRECT:
+        return e.Dispatched(Cause.DIRECT)
+    if owner is Owner.AWAY:
+        by_time = Cause.IDLE if prompt.idle else Cause.ALWAYS
+        return e.Dispatched(Cause.SWITCH if presence.switch else by_time)
     if owner is Owner.UNKNOWN or prompt.standing is Standing.AFTER_TURN:
         return None
     if prompt.standing is not Standing.BESIDE_DIALOG:
@@ -69,14 +75,14 @@ def by_presence(prompt: Prompt, owner: Owner, now: float) -> e.Dispatched | e.Ha
     if patience is None and owner is Owner.UNSEEN:
         patience = ESCALATION_WHEN_BLIND
     if patience is not None and now >= prompt.opened + patience:
-        return e.Dispatched("", insistent=True)
+        return e.Dispatched(Cause.ESCALATION)
     return None
 
 
 def can_come_back(prompt: Prompt) -> bool:
     """Whether input at the computer takes it off the phone."""
     has_a_dialog = prompt.standing in (Standing.BESIDE_DIALOG, Standing.HIDES_DIALOG)
-    return has_a_dialog and not prompt.insistent
+    return has_a_dialog and prompt.cause is not Cause.ESCALATION
 
 
 def by_clock(prompt: Prompt, outage: Outage | None, refusal: str, now: float) -> e.Ending | None:

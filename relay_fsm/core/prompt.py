@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from relay_fsm.core import events as e
-from relay_fsm.core.events import Role, Standing, Why
+from relay_fsm.core.events import Cause, Role, Standing, Why
 from relay_fsm.core.machine import OPEN, State, advance
 
 LONGEST_WAIT = 80_000.0  # hooks.json allows a hook twice this: once held, once sent
@@ -53,7 +53,7 @@ class Prompt(NamedTuple):
     state: State = State.HELD
     dispatched: float | None = None
     label: str = ""
-    insistent: bool = False
+    cause: Cause | None = None
     parts: int = 0
     parts_posted: int = 0
     polls_tried: int = 0
@@ -138,8 +138,8 @@ def apply(prompt: Prompt, event: e.Event, time: float) -> Prompt | None:
 
 def _change(prompt: Prompt, event: e.Change, time: float) -> Prompt:
     match event:
-        case e.Dispatched(label, insistent):
-            return prompt._replace(dispatched=time, label=label, insistent=insistent)
+        case e.Dispatched(cause, label):
+            return prompt._replace(dispatched=time, label=label, cause=cause)
         case e.Sent():
             return prompt._replace(sent=time)
         case e.Answered(verdict):

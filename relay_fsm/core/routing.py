@@ -84,7 +84,7 @@ def route(reply: Reply, scene: Scene) -> Route:
     1. Unquoted `status`, `away`, `back` and `help` are commands, unless they are stale.
     2. Text that starts with a known tag belongs to that prompt, unless it quotes another.
        An unknown tag never answers.
-    3. A quote, reaction or vote belongs to the prompt that owns the message it names.
+    3. A quote, reaction, vote or button belongs to the prompt that owns the message it names.
     4. Other text belongs to the one waiting prompt, if it can have been meant for nothing else.
     5. An edited, spoken or cut-off reply is never used, and gets a notice where any other
        reply would have got a response.
@@ -136,7 +136,7 @@ def _by_name(reply: Reply, scene: Scene) -> Route:
         # A send whose response was lost left a copy on the phone that the relay cannot name.
         in_doubt = any(prompt.unconfirmed for prompt in scene.waiting)
         return Tell(Notice.WHICH) if in_doubt else Ignore()
-    is_tap = reply.reaction or reply.vote is not None
+    is_tap = reply.reaction or reply.pressed or reply.vote is not None
     if prompt is None:
         is_for_another_relay = post.role is Role.STRAY and not scene.waiting
         return Ignore() if is_tap or is_for_another_relay else _hint(scene)

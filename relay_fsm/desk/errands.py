@@ -1,7 +1,7 @@
 """What the owner is still owed. It follows from the journal, so any desk can carry on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from relay_fsm.core import events as e
 from relay_fsm.core import wording
@@ -12,10 +12,11 @@ from relay_fsm.core.events import Role, Standing, Why
 from relay_fsm.core.machine import State
 from relay_fsm.core.prompt import Prompt
 from relay_fsm.desk.papers import Papers
-from relay_fsm.journal.queries import Queries, Slot
 
 LOOSE = "loose"  # the lane for messages that belong to no prompt
 ENDINGS_TOGETHER = 4  # as many as fit one message, whatever their script
+
+Retirement = tuple[str, Outgoing, str]  # the arguments of `Channel.retire`
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,49 +28,45 @@ class Errand:
     position: int = 0
     parts: int = 0
     then: tuple[tuple[str | None, e.Event], ...] = ()  # recorded once it is posted
-    retires: tuple[tuple[str, Outgoing], ...] = ()
+    retires: tuple[Retirement, ...] = ()
 
 
 def first_part(text: str, papers: Papers) -> Message:
     return paginate(Text(text), "", papers.chat)[0]
 
 
-def next_piece(prompt: Prompt, papers: Papers) -> Errand | None:
+def next_piece(prompt: Prompt, live: list[Prompt], papers: Papers) -> Errand | None:
     """A waiting prompt's next part, or once those are sent its next poll."""
     composed, lanes = papers.composed(prompt), (prompt.id,)
-    if prompt.state is State.SENDING:
-        count = len(composed.parts)
-        position = min(prompt.parts_posted, count - 1)
-        then = ((prompt.id, e.Sent()),) if position == count - 1 else ()
-        return Errand(composed.parts[position], Role.PART, lanes, prompt.id, position, count, then)
-    if (position := prompt.polls_tried) < len(composed.polls):
-        return Errand(composed.polls[position], Role.POLL, lanes, prompt.id, position)
-    return None
+    if prompt.state is State.SENT:
+        position = prompt.polls_tried
+        polls = composed.polls[position:]
+        return Errand(polls[0], Role.POLL, lanes, prompt.id, position) if polls else None
+    count = len(composed.parts)
+    position = min(prompt.parts_posted, count - 1)
+    part = Errand(composed.parts[position], Role.PART, lanes, prompt.id, position, count)
+    if position < count - 1:
+        return part
+    replaced = [other for other in live if other.is_untold and _succeeds(prompt, other)]
+    return _announcing(replace(part, then=((prompt.id, e.Sent()),)), replaced, papers)
 
 
-def endings(untold: list[Prompt], journal: Queries, papers: Papers) -> Iterator[Errand]:
+def endings(untold: list[Prompt], live: list[Prompt], papers: Papers) -> Iterator[Errand]:
     """A receipt gets a message of its own, which can be replied to. Other endings share."""
     receipts = [[prompt] for prompt in untold if prompt.state is State.ANSWERED]
-    rest = [prompt for prompt in untold if prompt.state is not State.ANSWERED]
+    rest = [
+        prompt
+        for prompt in untold
+        if prompt.state is not State.ANSWERED and not any(_succeeds(p, prompt) for p in live)
+    ]
     shared = [rest[n : n + ENDINGS_TOGETHER] for n in range(0, len(rest), ENDINGS_TOGETHER)]
     for group in receipts + shared:
         text = "\n\n".join(wording.ending(papers.mention(prompt)) for prompt in group)
-        yield Errand(
-            first_part(text, papers),
-            Role.ENDING,
-            lanes=tuple(prompt.id for prompt in group),
-            prompt=group[0].id if len(group) == 1 else None,
-            then=tuple((prompt.id, e.Announced(prompt.story)) for prompt in group),
-            retires=tuple(item for p in group for item in _posted(p, journal, papers)),
+        lanes = tuple(prompt.id for prompt in group)
+        owner = lanes[0] if len(group) == 1 else None
+        yield _announcing(
+            Errand(first_part(text, papers), Role.ENDING, lanes, owner), group, papers
         )
-
-
-def successor(prompt: Prompt, live: list[Prompt]) -> Prompt | None:
-    """The newer turn that is a replaced turn's ending, provided that it reaches the phone."""
-    if prompt.why is not Why.REPLACED:
-        return None
-    turns = (p for p in live if p.is_open and p.standing is Standing.AFTER_TURN)
-    return next((turn for turn in turns if turn.session == prompt.session), None)
 
 
 def alert(prompt: Prompt, papers: Papers) -> Errand:
@@ -82,10 +79,19 @@ def damage_notice() -> Errand:
     return Errand(Message(Text(wording.DAMAGE)), Role.LOOSE, then=((None, told),))
 
 
-def _posted(prompt: Prompt, journal: Queries, papers: Papers) -> Iterator[tuple[str, Outgoing]]:
-    if prompt.told or journal.text(prompt.id, Slot.REQUEST) is None:
-        return
-    polls = papers.composed(prompt).polls
-    for post in journal.posts_of(prompt.id):
-        if post.ref is not None and post.role is Role.POLL:
-            yield post.ref, polls[post.position]
+def _succeeds(turn: Prompt, older: Prompt) -> bool:
+    """Whether the turn will be the older one's ending, provided that it reaches the phone."""
+    is_unsent_turn = turn.standing is Standing.AFTER_TURN and turn.is_open and turn.sent is None
+    return older.why is Why.REPLACED and is_unsent_turn and turn.session == older.session
+
+
+def _announcing(errand: Errand, ended: list[Prompt], papers: Papers) -> Errand:
+    told = tuple((prompt.id, e.Announced(prompt.story)) for prompt in ended)
+    retires = tuple(
+        (ref, item, wording.how_it_ended(papers.mention(prompt)))
+        for prompt in ended
+        for ref, item in papers.controls(prompt)
+        if isinstance(item, Message)
+        or not prompt.told  # an outcome can change, but a poll closes once
+    )
+    return replace(errand, then=errand.then + told, retires=retires)

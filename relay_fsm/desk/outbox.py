@@ -10,7 +10,6 @@ from logging import Logger
 from relay_fsm.core import events as e
 from relay_fsm.core.chat import Message
 from relay_fsm.core.events import Role, Why
-from relay_fsm.core.machine import State
 from relay_fsm.core.prompt import Prompt
 from relay_fsm.desk import errands
 from relay_fsm.desk.errands import Errand
@@ -109,17 +108,11 @@ class Outbox:
                 self._launch(errand)
 
     def _owed(self, live: list[Prompt], alerts: list[Prompt], busy: set[str]) -> Iterator[Errand]:
-        untold = []
-        for prompt in (prompt for prompt in live if prompt.id not in busy):
-            if prompt.is_waiting and (piece := errands.next_piece(prompt, self._papers)):
+        free = [prompt for prompt in live if prompt.id not in busy]
+        for prompt in free:
+            if prompt.is_waiting and (piece := errands.next_piece(prompt, live, self._papers)):
                 yield piece
-            elif prompt.is_untold:
-                successor = errands.successor(prompt, live)
-                if successor is None:
-                    untold.append(prompt)
-                elif successor.state is State.SENT:
-                    self._journal.append(prompt.id, e.Announced(prompt.story))
-        yield from errands.endings(untold, self._journal, self._papers)
+        yield from errands.endings([p for p in free if p.is_untold], live, self._papers)
         if self._journal.flag(e.DAMAGE_UNTOLD):
             yield errands.damage_notice()
         yield from [queued.errand for queued in self._queue]

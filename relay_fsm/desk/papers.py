@@ -1,9 +1,11 @@
 """A prompt's stored text, worked up into what the chat shows."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from relay_fsm.core.chat import Chat, Message
+from relay_fsm.core.chat import Chat, Message, Outgoing
 from relay_fsm.core.compose import Composed, compose, compose_more
+from relay_fsm.core.events import Role
 from relay_fsm.core.kinds import KINDS
 from relay_fsm.core.labels import label
 from relay_fsm.core.prompt import Prompt
@@ -37,6 +39,17 @@ class Papers:
             brief="" if request is None else KINDS[prompt.kind].brief(request),
             receipt="" if answer is None else answer.receipt,
         )
+
+    def controls(self, prompt: Prompt) -> Iterator[tuple[str, Outgoing]]:
+        """Its polls and the part with its buttons, by their refs, unless its text is erased."""
+        if self._journal.text(prompt.id, Slot.REQUEST) is None:
+            return
+        composed = self.composed(prompt)
+        for post in self._journal.posts_of(prompt.id):
+            if post.ref and post.role is Role.POLL and post.position < len(composed.polls):
+                yield post.ref, composed.polls[post.position]
+            elif post.ref and (post.role, post.position) == (Role.PART, prompt.parts - 1):
+                yield post.ref, composed.parts[-1]
 
     def waiting(self) -> list[Mention]:
         return [self.mention(p) for p in self._journal.open_prompts() if p.is_waiting]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from relay_fsm.core import events as e
 from relay_fsm.core import policy
-from relay_fsm.core.events import Standing, Why
+from relay_fsm.core.events import Cause, Standing, Why
 from relay_fsm.core.kinds.base import Unsupported
 from relay_fsm.core.labels import label
 from relay_fsm.core.machine import State
@@ -93,8 +93,9 @@ class Watch:
         if event is None and prompt.is_open:
             event = self._by_clock(prompt, now)
             if event is None and hook_gone is None:
-                owner = Owner.AWAY if summoned else policy.whereabouts(prompt, presence, now)
-                event = policy.by_presence(prompt, owner, now)
+                event = policy.by_presence(prompt, presence, now)
+            if event is None and summoned:
+                event = e.Dispatched(Cause.REPLY)
         return event
 
     def _by_clock(self, prompt: Prompt, now: float) -> e.Ending | None:

@@ -23,7 +23,7 @@ def _life(number):
     seq, tag = 12 * number + 1, f"{number % 0xFFF:03x}a"
     where = ("permission", Standing.BESIDE_DIALOG, f"s{number // 50}", f"project{number % 7}")
     yield True, e.Opened(*where, 300, 80_000, 60, tool="Bash", tag=tag)
-    yield True, e.Dispatched("project")
+    yield True, e.Dispatched(e.Cause.IDLE, "project")
     yield True, e.Submitted(Role.PART, 0, 1)
     yield True, e.Posted(seq + 2, Role.PART, str(seq))
     yield True, e.Sent()

@@ -10,7 +10,7 @@ from tests.core.diagram import diagram
 from tests.support.relay import ROOT
 
 CHANGES = [
-    e.Dispatched("project"),
+    e.Dispatched(e.Cause.IDLE),
     e.Sent(),
     e.Answered("allow"),
     e.TimedOut(),

@@ -50,6 +50,7 @@ def test_a_session_that_has_gone_needs_no_telling_apart(world):
 def test_a_newer_turn_replaces_the_listener_and_gets_its_replies(world, by):
     old, new = world.fire(turn("First.")), world.fire(turn("Second."))
     assert (old.is_running, len(world.messages)) == (False, 2)
+    assert old.message.retired.startswith("The session has moved on")
     world.wait(2)
     world.say(
         f"{old.tag} go on" if by == "tag" else "go on", old.message if by == "quote" else None

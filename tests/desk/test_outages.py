@@ -19,7 +19,8 @@ def test_a_prompt_times_out_with_no_decision(world):
     assert world.wait(1) == [
         f"[{hook.tag}] Timed out. It waits at the computer.\nproject: Which database?"
     ]
-    assert (hook.is_running, hook.output, hook.polls[0].retired) == (False, None, True)
+    assert (hook.is_running, hook.output) == (False, None)
+    assert {shown.retired for shown in hook.said[:2]} == {"Timed out. It waits at the computer."}
 
 
 def test_a_refused_send_is_retried_and_the_wait_counts_from_the_sending(world):

@@ -40,7 +40,7 @@ def test_a_vote_answers_and_the_poll_is_closed(world):
     [poll] = hook.polls
     assert (poll.item.options, poll.item.multiple) == (("Postgres", "SQLite"), False)
     assert "✓ Answered “Postgres”" in world.vote(poll, 0)[0]
-    assert (answers(hook), poll.retired) == (["Postgres"], True)
+    assert (answers(hook), poll.retired) == (["Postgres"], "✓ Answered “Postgres”.")
 
 
 @pytest.mark.parametrize("options", [(), (2,), (-1,), (0, 1)])

@@ -13,7 +13,7 @@ class Shown:
     ref: str
     item: Message | Poll
     time: float
-    retired: bool = False
+    retired: str = ""  # the outcome that it was closed with
 
     @property
     def text(self):
@@ -41,8 +41,8 @@ class FakeChannel:
             raise failure
         return self.shown[-1].ref
 
-    def retire(self, ref, item):
-        self.shown[int(ref[1:])].retired = True
+    def retire(self, ref, item, outcome):
+        self.shown[int(ref[1:])].retired = outcome
 
 
 class FakeComputer:

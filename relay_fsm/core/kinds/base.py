@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from relay_fsm.core.chat import Poll, Vote
+from relay_fsm.core.chat import Button, Poll, Vote
 from relay_fsm.core.display.text import Text
 from relay_fsm.core.prompt import Answer
 
@@ -22,6 +22,7 @@ class Card:
     body: Text
     how: str  # one line on how to answer
     polls: tuple[Poll, ...] = ()
+    buttons: tuple[Button, ...] = ()
 
 
 @dataclass(frozen=True)

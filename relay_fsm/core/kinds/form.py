@@ -2,7 +2,7 @@
 
 from typing import NotRequired, TypedDict
 
-from relay_fsm.core.chat import Poll, Vote
+from relay_fsm.core.chat import Button, Poll, Vote
 from relay_fsm.core.display.safety import exact, prose, snippet
 from relay_fsm.core.display.text import Text, bold, join, lines, paragraphs
 from relay_fsm.core.kinds import fields as f
@@ -13,6 +13,7 @@ from relay_fsm.core.prompt import Answer
 from relay_fsm.core.words import NO, YES, word
 
 MOST_POLLS = 6  # each one is a notification
+DECLINE = Button("Decline", "n")
 
 
 class Request(TypedDict):
@@ -31,7 +32,8 @@ def show(request: Request) -> Card:
     server, message = snippet(request["server"], 40), prose(request["message"])
     if "url" in request:
         how = "Open the link, then 👍 or y goes on. 👎 or n declines."
-        return Card(f"has a link from {server}", paragraphs(message, exact(request["url"])), how)
+        body = paragraphs(message, exact(request["url"]))
+        return Card(f"has a link from {server}", body, how, buttons=(Button("Go on", "y"), DECLINE))
     fields = _fields(request)
     how = "👍 or y submits. 👎 or n declines."
     if fields:
@@ -41,7 +43,7 @@ def show(request: Request) -> Card:
         for field in _polled(fields)
     )
     body = paragraphs(message, lines(*map(_show_field, fields)))
-    return Card(f"has a form from {server}", body, how, polls)
+    return Card(f"has a form from {server}", body, how, polls, (Button("Submit", "y"), DECLINE))
 
 
 def brief(request: Request) -> str:

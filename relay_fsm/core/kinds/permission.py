@@ -3,6 +3,7 @@
 import json
 from typing import Any, NotRequired, TypedDict
 
+from relay_fsm.core.chat import Button
 from relay_fsm.core.display.diff import diff
 from relay_fsm.core.display.safety import exact, snippet
 from relay_fsm.core.display.text import Text, bold, code, join, lines, paragraphs
@@ -55,7 +56,9 @@ def show(request: Request) -> Card:
         f"Why: {snippet(request['purpose'], 200)}" if request.get("purpose") else "",
         rules and join("“always” also allows ", rules),
     )
-    return Card(wants, body, "👍 or y allows. 👎, n or a reason denies.")
+    always = (Button("Always", "always"),) if rules else ()
+    buttons = (Button("Allow", "y"), *always, Button("Deny", "n"))
+    return Card(wants, body, "👍 or y allows. 👎, n or a reason denies.", buttons=buttons)
 
 
 def brief(request: Request) -> str:

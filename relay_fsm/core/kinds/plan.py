@@ -28,7 +28,8 @@ def show(request: Request) -> Card:
         lines(bold("Go ahead?"), *(f"{n} – {label}" for n, label in enumerate(CHOICES, 1))),
     )
     how = "Vote or send a number. 👍 is 1, 👎 is 3, and other text goes back as feedback."
-    return Card("has a plan for you to approve", body, how, (Poll("Go ahead?", tuple(CHOICES)),))
+    poll = Poll("Go ahead?", tuple(CHOICES), takes_text=True)
+    return Card("has a plan for you to approve", body, how, (poll,))
 
 
 def brief(request: Request) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any, TypedDict
 
-from relay_fsm.core.chat import Poll, Vote
+from relay_fsm.core.chat import Button, Poll, Vote
 from relay_fsm.core.display.safety import prose, snippet
 from relay_fsm.core.display.text import Text, bold, lines, paragraphs
 from relay_fsm.core.kinds.base import BRIEF, Card, Move, Pending, Unsupported
@@ -51,10 +51,8 @@ def show(request: Request) -> Card:
         how += (
             f" Several are “1,3”; votes count at “done”, or {SETTLING_TIME:.0f} s after the last."
         )
-    polls = tuple(
-        Poll(prose(q["text"]), tuple(map(prose, _labels(q))), q["multiple"]) for q in questions
-    )
-    return Card(wants, paragraphs(*map(_show_question, questions)), how, polls)
+    body = paragraphs(*map(_show_question, questions))
+    return Card(wants, body, how, tuple(map(_poll, questions)))
 
 
 def brief(request: Request) -> str:
@@ -141,6 +139,12 @@ def _rest(questions: list[Question], slots: list[Slot]) -> str:
 
 def _labels(question: Question) -> list[str]:
     return [option["label"] for option in question["options"]]
+
+
+def _poll(question: Question) -> Poll:
+    options, multiple = tuple(map(prose, _labels(question))), question["multiple"]
+    buttons = (Button("Done", "done"),) if multiple else ()
+    return Poll(prose(question["text"]), options, multiple, takes_text=True, buttons=buttons)
 
 
 def _show_question(question: Question) -> Text:

@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+from relay_fsm.core.chat import Button
 from relay_fsm.core.display.markdown import excerpt, remainder
 from relay_fsm.core.display.safety import snippet
 from relay_fsm.core.display.text import Text
@@ -17,7 +18,8 @@ class Request(TypedDict):
 def show(request: Request) -> Card:
     wants = "stopped on an error" if request["failed"] else "has finished"
     how = "Reply to carry on, or “dismiss”."
-    return Card(wants, excerpt(request["message"]), how)
+    buttons = (Button("Continue", "continue"), Button("Dismiss", "dismiss"))
+    return Card(wants, excerpt(request["message"]), how, buttons=buttons)
 
 
 def brief(request: Request) -> str:

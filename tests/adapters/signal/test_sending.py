@@ -45,7 +45,7 @@ def test_a_poll_notifies_and_is_closed_quietly(build, way, mode, multiple):
     channel, _ = rig.connect()
     poll = Poll("Which?", ("a", "b"), multiple)
     ref = channel.send(poll)
-    channel.retire(ref, poll)
+    channel.retire(ref, poll, "Timed out.")
     assert rig.signal.wait_for_call("sendPollCreate").params == addressed(
         rig,
         question="Which?",
@@ -72,7 +72,7 @@ def test_impossible_polls_and_retired_messages_make_no_call(build):
     calls = len(rig.signal.calls)
     for question, options in [("q", "a"), ("q", "abcdefghijk"), ("q", "a "), (" ", "ab")]:
         assert failure_of(channel.send, Poll(question, tuple(options))).final
-    channel.retire("1790000000000", HELLO)
+    channel.retire("1790000000000", HELLO, "Timed out.")
     assert len(rig.signal.calls) == calls
 
 

@@ -11,11 +11,12 @@ from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 
+import click
 from rich.console import Console
 
 from relay_fsm.adapters.desk_process import DeskProcess
 from relay_fsm.adapters.terminal import TerminalChannel
-from relay_fsm.cli.demo_scenes import SCENES, Scene
+from relay_fsm.cli.demo.scenes import SCENES, Scene
 from relay_fsm.cli.serving import Server
 from relay_fsm.core.events import Role
 from relay_fsm.core.prompt import Prompt
@@ -27,7 +28,9 @@ PROJECT = "/projects/webshop"
 PATIENCE = 30.0
 
 
-def run() -> None:
+@click.command()
+def demo() -> None:
+    """Answer a few prompts with this terminal as the phone. It needs no account."""
     console = Console(markup=False, highlight=False, emoji=False)
     console.print("This terminal is your phone. Nothing is sent anywhere, and nothing is run.")
     with tempfile.TemporaryDirectory(prefix="relay-fsm-demo-") as folder:

@@ -1,0 +1,1 @@
+"""What `relay_fsm` offers to other programs."""

@@ -1,0 +1,1 @@
+"""The dashboard: Datasette, with one page of our own."""
