@@ -16,7 +16,7 @@ class ConfigError(Exception):
 
 
 class Config(NamedTuple):
-    owner: str
+    owner: str = ""  # Telegram needs none
     bot: str | None = None
     wait: float = 300
     idle: float = 60
@@ -31,6 +31,12 @@ class Config(NamedTuple):
     keep_text_days: float = 7
     signal_cli: str = "signal-cli"
     port: int | None = None
+    group: str | None = None
+    api_url: str | None = None
+    channel_type: str = "signal"
+    bot_token: str = ""
+    chat_id: int = 0
+    user_id: int = 0  # needed only in a group: a private chat has its user's id
 
 
 _seconds = values.number(1, LONGEST_WAIT)
@@ -51,6 +57,12 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "keep_text_days": values.number(0, 36_500),
     "signal_cli": values.program,
     "port": values.whole_number(1, 65_535),
+    "group": values.signal_group,
+    "api_url": values.address,
+    "channel_type": values.one_of("signal", "telegram"),
+    "bot_token": values.bot_token,
+    "chat_id": values.chat_id,
+    "user_id": values.user_id,
 }
 
 # What a session's environment may override. None of it decides who approves or what runs.
@@ -110,7 +122,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     seen: dict[str, Any] = {}
     for key, value in pairs:
         if key in seen:
-            raise ValueError(f"{json.dumps(key)} is given twice")
+            raise ValueError(f"{_quoted(key)} is given twice")
         seen[key] = value
     return seen
 
@@ -139,8 +151,12 @@ def _read_all(settings: dict[str, Any]) -> dict[str, Any]:
 
             nearest = get_close_matches(key.strip().lower(), READERS, n=1, cutoff=0.5)
             advice = f'; did you mean "{nearest[0]}"?' if nearest else ""
-            raise ValueError(f"unknown key {json.dumps(key[:60])}{advice}")
+            raise ValueError(f"unknown key {_quoted(key)}{advice}")
     return {key: _read(key, value) for key, value in settings.items()}
+
+
+def _quoted(key: str) -> str:
+    return json.dumps(key.partition(":")[0][:60])  # what follows a colon may be a token
 
 
 def _read(key: str, value: Any) -> Any:
@@ -155,8 +171,33 @@ def _read(key: str, value: Any) -> Any:
 
 def _assemble(settings: dict[str, Any]) -> Config:
     given = {key: value for key, value in settings.items() if value is not None}
-    if "owner" not in given:
+    config = Config(**given)
+    if config.channel_type == "telegram":
+        _check_telegram(config)
+    elif "channel_type" not in given and (config.bot_token or config.chat_id or config.user_id):
+        raise ValueError('it has keys for Telegram: add "channel_type": "telegram", or remove them')
+    else:
+        _check_signal(config)
+    return config
+
+
+def _check_signal(config: Config) -> None:
+    if not config.owner:
         raise ValueError('"owner" is missing: it is your phone number, such as "+15555550101"')
-    if given.get("bot") == given["owner"]:
+    if config.bot == config.owner:
         raise ValueError('"bot" is the same number as "owner"; leave it out to use Note to Self')
-    return Config(**given)
+    if config.api_url and config.port:
+        raise ValueError('"api_url" and "port" are two ways to reach Signal; keep one')
+
+
+def _check_telegram(config: Config) -> None:
+    if not config.bot_token:
+        raise ValueError('"bot_token" is missing: @BotFather gives you one')
+    if not config.chat_id:
+        raise ValueError('"chat_id" is missing: `relay-fsm setup` finds it')
+    if config.group:
+        raise ValueError('"group" is for Signal; a Telegram group goes in "chat_id"')
+    if config.chat_id < 0 and not config.user_id:
+        raise ValueError('"user_id" is missing: "chat_id" is a group, where only you may answer')
+    if config.chat_id > 0 and config.user_id not in (0, config.chat_id):
+        raise ValueError('"user_id" is not the person whose chat "chat_id" is; leave it out')

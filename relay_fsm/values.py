@@ -15,6 +15,13 @@ _BOOLEANS = {
 }
 
 
+class Secret(str):
+    """Text that stays out of a repr."""
+
+    def __repr__(self) -> str:
+        return "'[hidden]'"
+
+
 def phone_number(value: Any) -> str:
     digits = value if isinstance(value, str) else ""
     if not digits[1:].isdigit():
@@ -68,3 +75,58 @@ def arguments(value: Any) -> tuple[str, ...]:
     if not (value and isinstance(value, list) and all(isinstance(item, str) for item in value)):
         raise ValueError('a list of a program and its arguments, such as ["sh", "-c", "echo 0"]')
     return (program(value[0]), *value[1:])
+
+
+def one_of(*choices: str) -> Callable[[Any], str]:
+    def read(value: Any) -> str:
+        if (found := str(value).strip().lower()) not in choices:
+            raise ValueError(" or ".join(map(json.dumps, choices)))
+        return found
+
+    return read
+
+
+def signal_group(value: Any) -> str:
+    """The id as signal-cli gives it. signal-cli-rest-api wraps that in more base64."""
+    found = str(value).strip()
+    if found.startswith("group."):
+        from base64 import b64decode
+
+        with suppress(ValueError):
+            found = b64decode(found.removeprefix("group.")).decode()
+    if not re.fullmatch(r"[A-Za-z0-9+/]{43}=", found):
+        raise ValueError("a group's id, not its name or link; `signal-cli listGroups` shows it")
+    return found
+
+
+def address(value: Any) -> str:
+    from urllib.parse import urlsplit
+
+    found = str(value).strip().rstrip("/")
+    if re.search(r"/bot\d+:", found):
+        raise ValueError('the server\'s address alone; the token goes in "bot_token"')
+    with suppress(ValueError):
+        url = urlsplit(found)
+        is_plain = found.isprintable() and not re.search(r"[ ?#]", found)
+        if is_plain and url.scheme in ("http", "https") and url.hostname and url.port != 0:
+            return Secret(found)  # it may hold a proxy's password
+    raise ValueError('an http:// or https:// address, such as "http://127.0.0.1:8080"')
+
+
+def bot_token(value: Any) -> str:
+    found = str(value).strip().removeprefix("bot")
+    if not re.fullmatch(r"[0-9]{1,19}:[A-Za-z0-9_-]{1,200}", found):
+        raise ValueError("the token from @BotFather: digits, a colon, then letters and digits")
+    return Secret(found)
+
+
+def chat_id(value: Any) -> int:
+    if not re.fullmatch(r"-?[1-9][0-9]{0,17}", str(value).strip()):
+        raise ValueError("the chat's number, not a name or phone number; a group's is negative")
+    return int(value)
+
+
+def user_id(value: Any) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,17}", str(value).strip()):
+        raise ValueError("your account's number at Telegram, not a name or phone number")
+    return int(value)

@@ -1,3 +1,4 @@
+import base64
 import json
 
 import pytest
@@ -9,6 +10,9 @@ from tests.support.relay import ROOT
 
 CLEAN = Config("+15555550101", wait=120)
 TEXT = '{\n  "owner": "+15555550101",\n  "wait": 120\n}\n'
+TOKEN = "7000001:stand-in_SECRET"
+TELEGRAM = {"owner": None, "channel_type": "telegram", "bot_token": TOKEN, "chat_id": 5550101}
+GROUP = "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8="
 
 
 @pytest.fixture
@@ -73,6 +77,25 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
         ({"idle_command": "xprintidle"}, '"idle_command" must be a list'),
         ({"signal_cli": "bin/signal-cli"}, "its full path"),
         ({"stop_hook_enabled": "perhaps"}, "true or false"),
+        ({"group": "Family"}, "not its name or link"),
+        ({"group": "group.é"}, "not its name or link"),
+        ({"api_url": "localhost:8080"}, "an http:// or https:// address"),
+        ({"api_url": "http://localhost:80800"}, "an http:// or https:// address"),
+        ({"api_url": "http://localhost", "port": 8299}, "keep one"),
+        ({"channel_type": "slack"}, '"signal" or "telegram"'),
+        ({"bot_token": TOKEN}, 'add "channel_type": "telegram"'),
+        ({TOKEN: "bot_token"}, "unknown key"),
+        (f'{{"{TOKEN}": 1, "{TOKEN}": 2}}', "given twice"),
+        (TELEGRAM | {"bot_token": None}, '"bot_token" is missing'),
+        (TELEGRAM | {"bot_token": f"{TOKEN}/getMe"}, "the token from @BotFather"),
+        (TELEGRAM | {"api_url": f"http://localhost/bot{TOKEN}"}, "address alone"),
+        (TELEGRAM | {"chat_id": None}, '"chat_id" is missing'),
+        (TELEGRAM | {"chat_id": "@ada"}, "not a name or phone number"),
+        (TELEGRAM | {"chat_id": "+15555550101"}, "not a name or phone number"),
+        (TELEGRAM | {"chat_id": -100555}, '"user_id" is missing'),
+        (TELEGRAM | {"user_id": 5}, '"user_id" is not the person'),
+        (TELEGRAM | {"user_id": -100555}, '"user_id" must be'),
+        (TELEGRAM | {"group": GROUP}, '"group" is for Signal'),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -82,6 +105,20 @@ def test_a_mistake_is_named_in_one_line_that_holds_no_number(read, content, caus
     assert cause in str(raised.value)
     assert "\n" not in str(raised.value)
     assert "555 0101" not in str(raised.value)
+    assert "SECRET" not in str(raised.value)
+
+
+def test_telegram_needs_no_owner_and_keeps_its_token_out_of_sight(read):
+    typed = {"channel_type": "Telegram", "bot_token": f" bot{TOKEN}\n", "chat_id": "5550101"}
+    config = read(TELEGRAM | typed | {"api_url": "https://me:SECRET@localhost/"})
+    assert (config.bot_token, config.chat_id) == (TOKEN, 5550101)
+    assert config.api_url == "https://me:SECRET@localhost"
+    assert "SECRET" not in f"{config} {config!r} {config._asdict()}"
+
+
+def test_a_group_is_read_in_either_spelling(read):
+    wrapped = "group." + base64.b64encode(GROUP.encode()).decode()
+    assert read({"group": wrapped}).group == read({"group": GROUP}).group == GROUP
 
 
 def test_escalation_tells_null_from_absent(read):
