@@ -30,6 +30,12 @@ lint: .venv/installed-dev
 	cd build/lint && $(BIN)/mypy --cache-dir ../../.mypy_cache relay_fsm
 	cd build/lint && $(BIN)/lint-imports --no-cache --no-logo
 
+soak: .venv/installed-dev
+	$(BIN)/python -m tests.simulation.soak $(ARGS)
+
+mutants: .venv/installed-dev
+	$(BIN)/python -m tests.simulation.mutants $(ARGS)
+
 # Against a plain install, as users have: an editable one slows every start of Python.
 bench: .venv/installed-dev
 	@rm -rf build/bench build/lib && $(BIN)/python -m venv build/bench
