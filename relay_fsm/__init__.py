@@ -1,3 +1,65 @@
-"""Answer an agent's prompts from your phone."""
+"""Answer an agent's prompts from your phone. docs/library.md describes what this exports."""
+
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Chat",
+    "ConfigError",
+    "Entry",
+    "Form",
+    "HomeError",
+    "JournalError",
+    "Permission",
+    "Plan",
+    "Prompt",
+    "Question",
+    "Reply",
+    "Result",
+    "State",
+    "ask",
+    "ask_async",
+    "events",
+    "follow_journal",
+    "machine",
+    "read_journal",
+    "replay",
+    "routing",
+]
+
+if TYPE_CHECKING:
+    from relay_fsm.library import (
+        Chat,
+        ConfigError,
+        Entry,
+        Form,
+        HomeError,
+        JournalError,
+        Permission,
+        Plan,
+        Prompt,
+        Question,
+        Reply,
+        Result,
+        State,
+        ask,
+        ask_async,
+        events,
+        follow_journal,
+        machine,
+        read_journal,
+        replay,
+        routing,
+    )
+else:
+    # Every hook imports this package, so the library loads only when one of its names is used.
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from relay_fsm import library
+
+        return getattr(library, name)
+
+    def __dir__():
+        return [*globals(), *__all__]

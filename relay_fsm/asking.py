@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from relay_fsm.adapters.desk_process import DeskProcess
 from relay_fsm.core import events as e
-from relay_fsm.core.events import Standing
+from relay_fsm.core.events import Standing, Why
 from relay_fsm.core.prompt import Answer, Prompt
+from relay_fsm.journal.database import JournalError
 from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import Journal
 from relay_fsm.journal.waiter import NO_DESK, Waiter
@@ -20,6 +21,8 @@ MISSED_PULSE = 1.5  # a desk with an open prompt reports every second
 LONGEST_SILENCE = 60.0
 LONGEST_SILENCE_HIDING = 15.0
 
+GAVE_UP = e.Quieted(Why.VANISHED)
+
 Lookout = Callable[[], e.Ending | None]
 
 
@@ -29,18 +32,25 @@ def ask(
     texts: dict[Slot, Any],
     lookout: Lookout,
     delay: float = 0,
+    longest_beat: float = LONGEST_BEAT,
 ) -> tuple[Prompt, Answer | None]:
     """The prompt as it ended, and its answer if that was taken.
 
-    `lookout` can end it early. An answer is not taken in the first `delay` seconds.
+    `lookout` can end it early, and is asked at least every `longest_beat` seconds. An answer is
+    not taken in the first `delay` seconds.
     """
     waiter = Waiter(journal, opened, texts, delay)
     with closing(waiter.bell):
-        desk = _DeskWatch(DeskProcess(journal.home), opened.standing)
-        beat = FIRST_BEAT
-        while not waiter.look(lookout() or desk.check()):
-            waiter.bell.wait(min(beat, waiter.due - journal.clock()))
-            beat = min(beat * 1.5, LONGEST_BEAT)
+        try:
+            desk = _DeskWatch(DeskProcess(journal.home), opened.standing)
+            beat = FIRST_BEAT
+            while not waiter.look(lookout() or desk.check()):
+                waiter.bell.wait(min(beat, waiter.due - journal.clock()))
+                beat = min(beat * 1.5, longest_beat)
+        except (KeyboardInterrupt, SystemExit):
+            with suppress(JournalError):  # then the desk ends it, on finding the bell unattended
+                waiter.look(GAVE_UP)
+            raise
         return waiter.prompt, waiter.answer
 
 
