@@ -107,7 +107,7 @@ class Failed(NamedTuple):
     error: str = ""
 
 
-# A message's way to the phone. With neither a Posted nor a Refused, it may or may not be there.
+# A message's way to the phone.
 
 
 class Submitted(NamedTuple):
@@ -125,6 +125,12 @@ class Posted(NamedTuple):
 class Refused(NamedTuple):
     attempt: int
     role: Role
+
+
+class Unanswered(NamedTuple):
+    """The channel's response was lost. The message is on the phone by now, or never will be."""
+
+    attempt: int
 
 
 # Facts about a prompt, which change no state.
@@ -189,7 +195,7 @@ class Faulted(NamedTuple):
 
 Change = Dispatched | Sent | Answered | TimedOut | HandedBack | Quieted | Failed
 Ending = Answered | TimedOut | HandedBack | Quieted | Failed
-Traffic = Submitted | Posted | Refused
+Traffic = Submitted | Posted | Refused | Unanswered
 Fact = Drafted | Hinted | Taken | Missed | Settled | Announced | Alerted
 Event = Opened | Change | Traffic | Fact | Heard | Overheard | Flagged | Faulted
 

@@ -11,9 +11,5 @@ class Post(NamedTuple):
     role: Role
     position: int
     submitted: float
-    posted: float | None = None
-    ref: str | None = None
-
-    @property
-    def finished(self) -> float:
-        return self.submitted if self.posted is None else self.posted
+    posted: float | None = None  # None while it is being sent
+    ref: str | None = None  # None also if the channel's response was lost

@@ -163,7 +163,7 @@ def _by_elimination(reply: Reply, scene: Scene) -> Route:
         or prompt.sent is None
         or reply.written < prompt.sent + READING_TIME
         or not _had_the_last_word(prompt, reply.written, scene.latest)
-        or any(_lingers(other, reply.written) for other in scene.lately_ended)
+        or any(_lingers(other, prompt, reply.written) for other in scene.lately_ended)
     ):
         return Tell(Notice.WHICH)
     return Deliver(prompt, Move(reply.text.strip()))
@@ -193,22 +193,23 @@ def _heir(prompt: Prompt, scene: Scene) -> Prompt:
 
 
 def _had_the_last_word(prompt: Prompt, written: float, latest: tuple[Post, ...]) -> bool:
-    """Whether the chat ended with this prompt when the reply was written, and still does.
-
-    Sends overlap, so its message must both start and finish after every other.
-    """
+    """Whether the chat ended with this prompt in time for the owner to read it, and still does."""
     others = [post for post in latest if post.prompt != prompt.id]
     return any(
         post.prompt == prompt.id
+        and post.ref is not None
         and post.posted is not None
-        and post.posted <= written
-        and all(other.id < post.id and other.finished <= post.posted for other in others)
+        and written >= post.posted + READING_TIME
+        # Sends overlap, so it must both start and finish after every other.
+        and all(o.id < post.id and o.posted is not None and o.posted <= post.posted for o in others)
         for post in latest
     )
 
 
-def _lingers(other: Prompt, written: float) -> bool:
-    if other.ended is None or not other.is_shown or other.why is Why.REPLACED:
+def _lingers(other: Prompt, prompt: Prompt, written: float) -> bool:
+    """Whether text written then may have been meant for the other, which has ended."""
+    is_its_heir = prompt.standing is Standing.AFTER_TURN and prompt.session == other.session
+    if other.ended is None or not other.is_shown or (other.why is Why.REPLACED and is_its_heir):
         return False
     return written < other.ended + (LINGER_ANSWERED if other.state is State.ANSWERED else LINGER)
 

@@ -73,6 +73,7 @@ class Desk:
             case Garbled(advice):
                 self.health.misheard(advice)
             case Link():
+                self._outbox.inherit()
                 shown = {prompt.id for prompt in self._journal.open_prompts() if prompt.is_shown}
                 self.health.linked(news, now, shown)
             case ChannelError():

@@ -86,6 +86,12 @@ class Outbox:
             self._noticed.append(now)
             self.say(text, about)
 
+    def inherit(self) -> None:
+        """The sends that an earlier desk left in flight will never return."""
+        for post in self._journal.latest_posts():
+            if post.posted is None and post.id not in self.in_flight:
+                self._journal.append(post.prompt, e.Unanswered(post.id))
+
     def step(self, live: list[Prompt], alerts: list[Prompt]) -> None:
         now = self._journal.clock()
         open_ids = {prompt.id for prompt in live if prompt.is_open}
@@ -160,8 +166,8 @@ class Outbox:
 
     def _failed(self, attempt: int, errand: Errand, error: ChannelError) -> None:
         with self._journal.write() as writer:
-            if not error.unsure:
-                writer.append(errand.prompt, e.Refused(attempt, errand.role))
+            fate = e.Unanswered(attempt) if error.unsure else e.Refused(attempt, errand.role)
+            writer.append(errand.prompt, fate)
             if error.final and errand.role is Role.PART:
                 writer.append(errand.prompt, e.Failed(Why.SEND_FAILED, error.name))
         self._log.warning("a %s was not sent: %s: %s", errand.role, error.name, error)

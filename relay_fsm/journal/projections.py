@@ -44,6 +44,8 @@ def _project_chat(db: Connection, entry: Entry) -> None:
             db.execute("INSERT INTO posts VALUES (?, ?, ?, ?, ?, NULL, NULL)", row)
         case e.Posted(attempt, _, ref):
             db.execute("UPDATE posts SET posted = ?, ref = ? WHERE id = ?", (now, ref, attempt))
+        case e.Unanswered(attempt):
+            db.execute("UPDATE posts SET posted = ? WHERE id = ?", (now, attempt))
         case e.Refused(attempt):
             db.execute("DELETE FROM posts WHERE id = ?", (attempt,))
         case e.Overheard(ref):

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from relay_fsm.core.chat import Message, Poll
 
+FIRST_REF = 10**12  # refs can pass for Signal's timestamps
+
 
 @dataclass(eq=False)
 class Shown:
@@ -36,13 +38,13 @@ class FakeChannel:
         if isinstance(item, Message):
             assert 0 < len(item.text.plain.encode(self.chat.encoding)) <= self.chat.limit
         if failure is None or failure.unsure:
-            self.shown.append(Shown(f"m{len(self.shown)}", item, self._clock()))
+            self.shown.append(Shown(str(FIRST_REF + len(self.shown)), item, self._clock()))
         if failure is not None:
             raise failure
         return self.shown[-1].ref
 
     def retire(self, ref, item, outcome):
-        self.shown[int(ref[1:])].retired = outcome
+        self.shown[int(ref) - FIRST_REF].retired = outcome
 
 
 class FakeComputer:

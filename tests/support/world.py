@@ -13,7 +13,7 @@ from relay_fsm.hooks import observations, opening, recording
 from relay_fsm.hooks.client import Client
 from relay_fsm.hooks.decisions import decide
 from relay_fsm.hooks.payloads import Payload
-from relay_fsm.journal.store import open_journal
+from relay_fsm.journal.store import Journal, open_journal
 from relay_fsm.journal.waiter import Waiter
 from relay_fsm.ports import Link
 from tests.support.fakes import FakeChannel, FakeComputer, FakeJobs
@@ -100,7 +100,8 @@ class World:
         """As after a SIGKILL: it remembers nothing, and its sends never return."""
         self.jobs = FakeJobs()
         days = Config(**self.settings).keep_text_days
-        self.desk = Desk(self.journal, self.channel, self.computer, self.jobs, LOG, days)
+        journal = Journal(self.home, self.journal.database, self.clock)
+        self.desk = Desk(journal, self.channel, self.computer, self.jobs, LOG, days)
         if connect:
             self.desk.hear(Link.CONNECTED)
 

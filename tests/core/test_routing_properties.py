@@ -1,0 +1,125 @@
+"""What routing may never do, whatever the scene."""
+
+from dataclasses import replace
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from relay_fsm.core import events as e
+from relay_fsm.core.chat import Chat, Flaw, Reply, Vote
+from relay_fsm.core.events import Role, Standing, Why
+from relay_fsm.core.machine import State
+from relay_fsm.core.post import Post
+from relay_fsm.core.prompt import begin
+from relay_fsm.core.routing import Command, Defer, Deliver, Ignore, Scene, Tell, route
+from relay_fsm.core.words import split_tag
+from tests.support.strategies import any_text
+
+NOW = 1000.0
+TAGS = ("a1a1", "b2b2", "c3c3")
+# The rules turn on 2, 5, 10 and 300 seconds.
+times = st.sampled_from([NOW - ago for ago in (20, 0, 1, 3, 4, 6, 9, 11, 299, 301, 400)])
+rarely = st.sampled_from([False] * 4 + [True])
+
+
+@st.composite
+def prompts(draw, tag):
+    standing = draw(st.sampled_from([Standing.BESIDE_DIALOG, Standing.AFTER_TURN]))
+    opened = e.Opened("any", standing, draw(st.sampled_from("st")), "project", 900, 900, 0, tag=tag)
+    state = draw(st.sampled_from([State.SENT, State.SENT, *State]))
+    prompt = begin(tag, opened, 0)._replace(state=state)
+    if state is State.HELD:
+        return prompt
+    sent = draw(times)
+    prompt = prompt._replace(parts=draw(st.integers(1, 2)), parts_posted=1, completed=sent)
+    if state is State.SENDING:
+        return prompt._replace(completed=draw(st.sampled_from([None, sent])))
+    why = Why.REPLACED if (state, standing) == (State.QUIETED, Standing.AFTER_TURN) else None
+    return prompt._replace(sent=sent, why=why, ended=None if prompt.is_open else draw(times))
+
+
+@st.composite
+def situations(draw):
+    known = [draw(prompts(tag)) for tag in TAGS[: draw(st.integers(1, 3))]]
+    shown = draw(st.permutations([p for p in known if p.is_shown]))
+    posts = [Post(0, p.id, Role.PART, 0, 0, p.sent or NOW, p.id) for p in shown]
+    if draw(rarely):
+        role = draw(st.sampled_from([Role.LOOSE, Role.STRAY]))
+        posts.append(Post(0, None, role, 0, 0, draw(times), "loose"))
+    posts = [p._replace(id=n) for n, p in enumerate(sorted(posts, key=lambda post: post.posted))]
+    about = draw(st.sampled_from([None, None, *(post.ref for post in posts), "unknown"]))
+    prefix = draw(st.sampled_from(["", "", "", "", "a1a1 ", "[b2b2] ", "[ffff] "]))
+    text = prefix + draw(st.sampled_from(["y", "👍", "no", "go on", "status"]) | any_text)
+    reply = Reply("key", draw(times), text, about, has_attachment=draw(rarely))
+    if about and draw(rarely):
+        reply = replace(reply, text=draw(st.sampled_from("👍👎😂")), reaction=True)
+    elif about and draw(rarely):
+        reply = replace(reply, text="", vote=Vote((0,), 1))
+    by_id, tag = {prompt.id: prompt for prompt in known}, split_tag(reply.text)
+    named = next((post for post in posts if post.ref == about), None)
+    return reply, Scene(
+        NOW,
+        Chat(holds_notes=draw(st.booleans())),
+        open=tuple(prompt for prompt in known if prompt.is_open),
+        lately_ended=tuple(prompt for prompt in known if not prompt.is_open),
+        latest=tuple(posts),
+        named=named,
+        named_prompt=named and by_id.get(named.prompt),
+        tagged=tag and by_id.get(tag.tag),
+    )
+
+
+def is_or_succeeds(prompt, other):
+    turns = {prompt.standing, other.standing} == {Standing.AFTER_TURN}
+    return prompt == other or (turns and prompt.session == other.session)
+
+
+@settings(max_examples=3000)
+@given(situations())
+def test_a_reply_is_delivered_only_where_it_can_have_been_meant(situation):
+    reply, scene = situation
+    found = route(reply, scene)
+    assert isinstance(found, Ignore | Command | Deliver | Defer | Tell)
+    if not isinstance(found, Deliver):
+        return
+    prompt, tag = found.prompt, split_tag(reply.text)
+    assert prompt.state is State.SENT
+    assert prompt.parts == 1 or reply.written >= prompt.completed
+    if scene.named_prompt:
+        assert is_or_succeeds(prompt, scene.named_prompt)
+        assert prompt == scene.named_prompt or not (reply.reaction or reply.vote)
+    if scene.tagged and scene.tagged.is_shown:
+        assert is_or_succeeds(prompt, scene.tagged)
+        assert not (scene.named and scene.named.role is Role.STRAY)
+        return
+    assert not (tag and tag.bracketed)
+    if reply.about:
+        assert scene.named_prompt
+        return
+    assert scene.waiting == [prompt]
+    assert scene.latest[-1].prompt == prompt.id
+    assert reply.written - prompt.sent >= 2
+    for other in scene.lately_ended:
+        if not (other.why is Why.REPLACED and is_or_succeeds(prompt, other)):
+            assert reply.written - other.ended >= (5 if other.state is State.ANSWERED else 10)
+    if scene.chat.holds_notes:
+        assert NOW - prompt.sent < 300
+        assert not reply.has_attachment
+
+
+@settings(max_examples=500)
+@given(situations(), st.sampled_from(Flaw))
+def test_a_flawed_reply_does_nothing_and_is_told_so_if_it_would_have(situation, flaw):
+    reply, scene = situation
+    found = route(replace(reply, flaw=flaw), scene)
+    assert isinstance(found, Tell if isinstance(route(reply, scene), Deliver) else Tell | Ignore)
+
+
+@settings(max_examples=500)
+@given(situations())
+def test_a_plain_quote_of_a_sent_prompt_always_reaches_it(situation):
+    reply, scene = situation
+    prompt = scene.named_prompt
+    if prompt and (prompt.state, prompt.parts, prompt.standing) == (State.SENT, 1, "beside_dialog"):
+        quote = Reply("key", reply.written, "y", reply.about)
+        assert route(quote, replace(scene, tagged=None)).prompt == prompt

@@ -1,0 +1,197 @@
+"""One history: the production desk, journal and hooks under faults, all drawn from one seed."""
+
+import os
+import sqlite3
+import tempfile
+from pathlib import Path
+from random import Random
+from unittest.mock import patch
+
+from relay_fsm.adapters.signal import envelopes
+from relay_fsm.core.chat import Message
+from relay_fsm.journal import writer
+from tests.simulation.faults import Crash, Faults
+from tests.simulation.invariants import Invariants
+from tests.simulation.owner import Owner, tag_in
+from tests.support import payloads as p
+from tests.support.signal import OWNER
+from tests.support.world import World
+
+STEPS = 60
+SCRATCH = "/dev/shm" if os.path.isdir("/dev/shm") else None
+
+REQUESTS = [
+    *[p.bash()] * 3,
+    *[p.turn()] * 3,
+    p.recorded("PermissionRequest.Bash.rule"),
+    p.bash("word " * 700),
+    p.subagent_bash(),
+    p.questions(p.question("First?", "a", "b"), p.question("Second?", "a", "b", multiple=True)),
+    p.plan(),
+    p.form({}),
+]
+
+
+def play(seed):
+    """Raise AssertionError if an invariant breaks, and otherwise tally what happened."""
+    random = Random(seed)
+    with (
+        tempfile.TemporaryDirectory(dir=SCRATCH) as folder,
+        World(Path(folder), holds_notes=random.random() < 0.4) as world,
+        patch.object(writer, "urandom", Random(seed).randbytes),
+    ):
+        history = History(world, random)
+        try:
+            history.run()
+        except AssertionError as error:
+            error.add_note(f"Seed {seed}:\n" + "\n".join(history.trace))
+            raise
+        return history.invariants.tally
+
+
+class History:
+    def __init__(self, world, random):
+        self.trace = []
+        self._world, self._random = world, random
+        self._owner = Owner(world, random)
+        self._faults = Faults(world, random, self._owner)
+        self.invariants = Invariants(world, self._owner)
+        self._parties = envelopes.Parties(self._owner.account.number, OWNER.number, OWNER.uuid)
+        self._post = []  # letters on their way
+        self._requests = random.sample(REQUESTS, random.choice([1, 2, 3, 12]))
+        world.sends_return = False
+        world.settings |= {"wait": random.choice([8, 40, 600, 600]), "listen": 700}
+        world.settings["idle"] = random.choice([0, 60])
+
+    def run(self):
+        random = self._random
+        weights = {
+            self.ask: random.choice([2, 3, 5]),
+            self.flow: random.choice([3, 10, 14]),
+            self.tick: 10,
+        }
+        weights |= {
+            self.aim: random.choice([2, 10]),
+            self.blurt: random.choice([1, 6]),
+            self.jot: 1,
+        }
+        weights |= {self.deliver: 3, self.send: random.choice([3, 10])}
+        # Each history has only some kinds of fault, or most would drown before anything is sent.
+        weights |= {fault: random.choice([0, 0, 0, 0, 1, 2]) for fault in self._faults.all}
+        for action in random.choices(list(weights), list(weights.values()), k=STEPS):
+            self._do(action)
+        self._faults.stop()
+        for pause in (0, 3, 61, 61, 700, 61):
+            self._world.now += pause
+            self._do(self.flow)
+        self.invariants.check_at_rest(self._faults.may_repeat)
+
+    def ask(self):
+        request = self._random.choice(self._requests) | {"session_id": self._random.choice("abc")}
+        with self._faults.spared():
+            hook = self._world.fire(request, settle=False)
+        self.trace[-1] += f" [{hook.tag}] {hook.kind} in {request['session_id']}"
+
+    def flow(self):
+        """Everything that is pending happens, in order."""
+        world = self._world
+        for _ in range(200):
+            seq = world.journal.last_seq()
+            while self._faults.is_linked and self._post:
+                self._deliver(0)
+            self._step()
+            jobs = list(world.jobs.pending)
+            for job in jobs:
+                world.jobs.finish(job)
+            self._look(world.hooks)
+            if not jobs and seq == world.journal.last_seq():
+                return
+        raise AssertionError("the desk never comes to rest")
+
+    def tick(self):
+        self._world.now += self._random.choice([0.3, 1, 1, 2.1, 2.1, 2.1, 4, 6, 11])
+        self._step()
+        self._look(hook for hook in self._world.hooks if self._random.random() < 0.5)
+
+    def aim(self):
+        self._mail(self._owner.aim())
+
+    def blurt(self):
+        self._mail(self._owner.blurt())
+
+    def jot(self):
+        self._mail(self._owner.jot())
+
+    def deliver(self):
+        """Any letter arrives, or one that has arrived before comes again."""
+        if self._owner.letters and self._random.random() < 0.5:
+            self._post.append(self._random.choice(self._owner.letters[-3:]))
+        if self._post and self._faults.is_linked:
+            self._deliver(self._random.randrange(len(self._post)))
+
+    def send(self):
+        """One send reaches the phone, and its response may take longer."""
+        self._step()
+        if jobs := self._world.jobs.pending:
+            job = self._random.choice(jobs)
+            self._world.jobs.finish(job) if self._random.random() < 0.5 else job.run()
+
+    def _do(self, action):
+        world, seen = self._world, len(self._world.chat)
+        world.now += 0.002
+        self.trace.append(f"{world.now % 10_000:9.3f} {action.__name__}")
+        try:
+            action()
+        except Crash:
+            self.trace.append("          the desk is killed")
+            self._faults.kill_desk()
+        except sqlite3.OperationalError:
+            self.trace.append("          a write fails, and will be tried again")
+        self.trace += [f"          -> {shown.text[:70]!r}" for shown in world.chat[seen:]]
+        self.invariants.check()
+
+    def _mail(self, letter):
+        if letter:
+            self.trace[-1] += f" {letter.text!r} for {letter.tag}, counts={letter.counts}"
+            self._post.append(letter)
+            if self._faults.is_linked and self._random.random() < 0.6:
+                self._deliver(len(self._post) - 1)
+
+    def _deliver(self, index):
+        world, strays, letter = self._world, self._faults.strays, self._post[index]
+        while strays:  # the stream keeps a second relay's messages before later replies
+            world.desk.hear(strays[0])
+            del strays[0]
+        self.trace.append(f"          <- {letter.text!r} for {letter.tag}")
+        reply = envelopes.read(letter.event, self._parties, world.now)
+        is_owed = self._must_answer(letter, reply)
+        if reply:
+            world.desk.hear(reply)
+        del self._post[index]
+        assert not is_owed or not world.journal.tagged(letter.tag).is_open, "a reply was lost"
+
+    def _must_answer(self, letter, reply):
+        """Whether it is a sound yes or no that quotes a waiting one-part permission."""
+        journal = self._world.journal
+        if not (letter.counts and letter.tag and letter.text in ("y", "n")):
+            return False
+        prompt = journal.tagged(letter.tag)
+        is_answerable = (prompt.kind, prompt.state, prompt.parts) == ("permission", "sent", 1)
+        return is_answerable and journal.post(letter.quotes) and not journal.has_heard(reply.key)
+
+    def _step(self):
+        try:
+            self._world.desk.step()
+        finally:
+            for job in self._world.jobs.pending:
+                for errand in getattr(job.work, "args", ()):
+                    if isinstance(errand.item, Message) and errand.item.buttons:  # a last part
+                        self._owner.completed.add(tag_in(errand.item.text.plain))
+
+    @staticmethod
+    def _look(hooks):
+        for hook in hooks:
+            try:
+                hook.look()
+            except (Crash, sqlite3.OperationalError):
+                hook.kill()

@@ -1,0 +1,129 @@
+"""What must hold after every step of a history, and once it has come to rest."""
+
+import json
+import re
+import sqlite3
+from collections import Counter
+
+from relay_fsm.core import events as e
+from relay_fsm.journal import projections, upkeep
+from relay_fsm.journal.queries import Queries
+from tests.simulation.owner import tag_in
+
+# The words that may lead to each verdict that lets something happen.
+CONSENT = {
+    "allow": {"y", "👍"},
+    "always": {"always"},
+    "approve": {"y", "👍", "1"},
+    "accept_edits": {"2"},
+    "accept": {"y", "👍"},
+}
+ENDING = "✓|⚠|Timed out|You are|You carried|Answered at|The session|Dismissed"
+
+
+def tables(db):
+    return [db.execute(f"SELECT * FROM {table}").fetchall() for table in projections.TABLES]
+
+
+class Invariants:
+    def __init__(self, world, owner):
+        self.tally = Counter()
+        self._world, self._owner = world, owner
+        self._replayed = Queries(sqlite3.connect(":memory:"))
+        world.journal.db.backup(self._replayed.db)
+        self._seq = self._seen = 0
+        self._counts = Counter()  # by prompt and event
+        self._lines = []  # the tag and outcome of each line that relay.log is owed
+        self._checked = set()
+
+    def check(self):
+        world = self._world
+        entries = list(world.journal.entries(self._seq))
+        for entry in entries:
+            before = self._replayed.prompt(entry.prompt)
+            if after := projections.project(self._replayed.db, entry, before):
+                self._check_event(entry, before, after)
+        if entries:
+            self._seq = entries[-1].seq
+            assert tables(self._replayed.db) == tables(world.journal.db), "replay differs"
+            assert self._logged() == self._lines[: len(self._logged())], "relay.log is wrong"
+        for hook in world.hooks:
+            if hook.output and hook not in self._checked:
+                self._checked.add(hook)
+                self._check_output(hook)
+        for shown in world.chat[self._seen :]:
+            if re.match(r"\[\w{4}\] ✓", shown.text):
+                assert world.journal.tagged(tag_in(shown.text)).taken, "a false receipt"
+        self._seen = len(world.chat)
+
+    def check_at_rest(self, may_repeat):
+        world, db = self._world, self._world.journal.db
+        assert not any(hook.is_running for hook in world.hooks), "a hook still waits"
+        for hook in world.hooks:
+            assert self._counts[hook.waiter.id, "ending"] == 1, "a prompt never ended"
+            if hook.said:
+                self._check_announced(hook, may_repeat)
+        assert "private note" not in str(db.execute("SELECT * FROM texts").fetchall())
+        before = tables(db)
+        upkeep.rebuild(world.journal)
+        assert tables(db) == before, "a rebuild differs"
+        lines = [
+            json.loads(line) for (line,) in db.execute("SELECT line FROM relay_log").fetchall()
+        ]
+        assert (world.log(), self._logged()) == (lines, self._lines), "relay.log is wrong"
+        self._replayed.db.close()
+
+    def _logged(self):
+        return [(line["tag"], line["outcome"]) for line in self._world.log() if "tag" in line]
+
+    def _check_event(self, entry, before, prompt):
+        event, counts = entry.event, self._counts
+        name = "ending" if isinstance(event, e.Ending) else type(event).__name__
+        counts[prompt.id, name] += 1
+        if name in ("ending", "Taken"):
+            assert counts[prompt.id, name] == 1, f"{name} twice"
+        if name == "ending":
+            self.tally[prompt.outcome] += 1
+            if counts[prompt.id, "Dispatched"]:
+                self._lines.append((prompt.tag, prompt.outcome))
+        if isinstance(event, e.Answered):
+            assert counts[prompt.id, "Sent"], "answered before it was sent"
+            assert entry.time < before.sent + before.wait, "answered after its deadline"
+            self._check_meant(prompt, self._world.journal.answer(prompt.id))
+        if isinstance(event, e.Taken):
+            assert not counts[prompt.id, "Missed"], "taken after the owner was told otherwise"
+
+    def _check_meant(self, prompt, answer):
+        tags = {prompt.tag}
+        if prompt.kind == "continue":  # a session's turns are one conversation
+            turns = (hook.prompt for hook in self._world.hooks if hook.kind == "continue")
+            tags = {turn.tag for turn in turns if turn.session == prompt.session}
+        letters = [letter for letter in self._owner.letters if letter.counts and letter.tag in tags]
+        assert letters, "answered by a reply that was meant for something else"
+        if answer.verdict in CONSENT:
+            self.tally["consent"] += 1
+            consents = [letter for letter in letters if letter.text in CONSENT[answer.verdict]]
+            assert any(letter.informed for letter in consents), "allowed without the owner's yes"
+        words = re.findall(r"words\d+\.", json.dumps(answer.detail))
+        assert len(words) == len(set(words)), "one reply counted twice"
+        assert set(words) <= {letter.text for letter in letters}, "another prompt's words"
+
+    def _check_output(self, hook):
+        answer = self._world.journal.answer(hook.waiter.id)
+        assert hook.prompt.taken, "a hook printed what it did not take"
+        assert hook.waiter.answer == answer, "a hook took another's answer"
+        if hook.kind in ("permission", "plan"):
+            assert (hook.decision["behavior"] == "allow") == (answer.verdict in CONSENT)
+
+    def _check_announced(self, hook, may_repeat):
+        prompt, pattern = hook.prompt, rf"^\[{hook.tag}\] (?:{ENDING}).*"
+        told = re.findall(pattern, "\n".join(self._world.messages), re.MULTILINE)
+        if prompt.why == "replaced" and not told:
+            turns = [h.prompt for h in self._world.hooks if h.kind == "continue" and h.said]
+            heirs = [t for t in turns if t.session == prompt.session and t.opened > prompt.opened]
+            assert heirs, "a replaced turn had no ending"
+            return
+        assert told, "an ending was never announced"
+        assert may_repeat or len(told) == len(set(told)), "an ending was announced twice"
+        if prompt.verdict and not prompt.taken:
+            assert "Your answer did not" in told[-1], "a lost answer was not owned up to"

@@ -1,0 +1,130 @@
+"""`make mutants`: plant one fault at a time in a copy of the code, and see the tests catch it.
+
+Only the simulation and the property tests run, so that no hand-picked scenario gets the credit.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.support.relay import ROOT
+
+SUITES = {
+    "simulation": ["tests/simulation"],
+    "properties": ["tests/core/test_routing_properties.py", "tests/core/test_machine.py"],
+}
+ROUTING, MACHINE, PROMPT = (f"core/{name}.py" for name in ("routing", "machine", "prompt"))
+
+# The fault, the file, the text to find, and what to put in its place.
+MUTANTS = [
+    ("Plain text picks among several prompts", ROUTING, "        others\n", "        False\n"),
+    ("Plain text needs no reading time", ROUTING, "READING_TIME = 2.0", "READING_TIME = 0.0"),
+    ("An ended prompt does not linger", ROUTING, "LINGER = 10.0", "LINGER = 5.0"),
+    ("An answered prompt does not linger", ROUTING, "ANSWERED = 5.0", "ANSWERED = 0.0"),
+    ("Any replaced turn is forgotten", ROUTING, " and is_its_heir)", ")"),
+    ("A later message does not matter", ROUTING, "if post.prompt != prompt.id]", "if False]"),
+    ("A yes before the last part counts", ROUTING, "if prompt.parts > 1 and", "if False and"),
+    (
+        "An edit answers",
+        ROUTING,
+        "reply.flaw is None:",
+        "isinstance(found, Deliver) or not reply.flaw:",
+    ),
+    (
+        "A note answers an old prompt",
+        ROUTING,
+        "(is_stale or reply.has_attachment)",
+        "reply.has_attachment",
+    ),
+    ("A tag overrules a quote", ROUTING, "quotes_stray or quotes_another or ", ""),
+    (
+        "An unknown tag is plain text",
+        ROUTING,
+        "if tag.bracketed or is_yes_or_no(tag.rest):",
+        "if False:",
+    ),
+    ("A turn's heir is in any session", ROUTING, " if p.session == prompt.session)", ")"),
+    (
+        "A quote of an unknown message is plain text",
+        ROUTING,
+        "if reply.about is None else",
+        "if scene.named_prompt is None else",
+    ),
+    (
+        "A prompt still being sent can be answered",
+        MACHINE,
+        "((State.SENT,), State.ANSWERED)",
+        "(OPEN, State.ANSWERED)",
+    ),
+    (
+        "An answered prompt can time out",
+        MACHINE,
+        "TimedOut: (OPEN,",
+        "TimedOut: ((*OPEN, State.ANSWERED),",
+    ),
+    ("An ended prompt can be sent", MACHINE, "Sent: ((State.SENDING,),", "Sent: (tuple(State),"),
+    ("A sent prompt cannot time out", MACHINE, "TimedOut: (OPEN,", "TimedOut: (OPEN[:2],"),
+    ("A missed answer can be taken", PROMPT, "not (self.taken or self.missed)", "not self.taken"),
+    (
+        "A receipt does not wait for the hook",
+        PROMPT,
+        "self.is_open or self.is_in_transit",
+        "self.is_open",
+    ),
+    (
+        "A lost response means nothing arrived",
+        PROMPT,
+        "self.parts_posted + self.unconfirmed",
+        "self.parts_posted",
+    ),
+    (
+        "A repeated reply counts again",
+        "desk/inbox.py",
+        "if self._journal.has_heard(reply.key):",
+        "if False:",
+    ),
+    ("Replies are read before deadlines", "desk/desk.py", "self._watch.end_overdue()", "pass"),
+    (
+        "relay.log trusts its cursor",
+        "journal/relay_log.py",
+        "missing(lines, log.read())",
+        'b"".join(lines)',
+    ),
+]
+
+
+def is_caught(folder, paths):
+    command = [sys.executable, "-B", "-m", "pytest", "-x", "-q", "-p", "no:cacheprovider", *paths]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if result.returncode not in (0, 1):
+        sys.exit(f"The tests did not run:\n{result.stdout}")
+    return result.returncode == 1
+
+
+def main():
+    survivors = 0
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for name in ("relay_fsm", "tests", "docs", "hooks"):
+            shutil.copytree(
+                ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+            )
+        shutil.copy(ROOT / "pyproject.toml", folder)
+        if any(is_caught(folder, paths) for paths in SUITES.values()):
+            sys.exit("The tests fail with no fault planted.")
+        for fault, file, old, new in MUTANTS:
+            path = folder / "relay_fsm" / file
+            source = path.read_text()
+            path.write_text(source.replace(old, new))
+            catcher = next((name for name in SUITES if is_caught(folder, SUITES[name])), None)
+            path.write_text(source)
+            survivors += catcher is None
+            print(f"{catcher or 'SURVIVED':10}  {fault}", flush=True)
+    print(f"{len(MUTANTS) - survivors} of {len(MUTANTS)} planted faults were caught.")
+    sys.exit(survivors > 0)
+
+
+if __name__ == "__main__":
+    main()
