@@ -106,6 +106,8 @@ def how_it_ended(mention: Mention) -> str:
         cause = "You carried on at the computer" if prompt.why is Why.SETTLED_LOCALLY else None
         return f"{cause or _CAUSES[prompt.why]}.{_AFTERMATH[prompt.standing]}"
     aftermath = "" if prompt.why in _LEAVES_NOTHING else _AFTERMATH[prompt.standing]
+    if prompt.why is Why.RETURNED:
+        aftermath = " Answer it there."
     return f"{_CAUSES[prompt.why]}.{aftermath}"
 
 

@@ -17,7 +17,7 @@ from relay_fsm.ports import Channel, ChannelError, Computer, Link, News
 
 T = TypeVar("T")
 
-SLEEP = 20.0  # a wait that overran by this much means that the computer slept
+SLEEP = 20.0  # a beat that overran by this much means that the computer slept
 SHORTEST_RECONNECT = 0.5
 LONGEST_RECONNECT = 60.0
 
@@ -41,6 +41,7 @@ class Runner:
         self._hurry = threading.Event()
         self._closed = threading.Event()
         self._pause = 0.0
+        self._woke = journal.clock()
         threading.Thread(target=self._listen, daemon=True).start()
 
     def start(self, work: Callable[[], T], done: Callable[[T], None]) -> None:
@@ -51,9 +52,10 @@ class Runner:
 
     def wait(self, longest: float = float("inf")) -> None:
         """Until there may be something to do."""
-        pause, before = min(self._pause, longest), self._clock()
+        pause = min(self._pause, longest)
         self._bell.wait(pause)
-        if self._clock() - before > pause + SLEEP:
+        before, self._woke = self._woke, self._clock()
+        if self._woke - before > pause + SLEEP:
             self._channel.hang_up()  # its connection may be dead without knowing it
 
     def work(self) -> None:
@@ -97,7 +99,8 @@ class Runner:
             failure = ChannelError("The connection was closed.", name="ConnectionResetError")
             try:
                 for news in self._channel.listen():
-                    self._pass_on(news)
+                    if not self._pass_on(news):
+                        return  # with the news unconfirmed, for the next desk
                     pause = SHORTEST_RECONNECT if news is Link.CONNECTED else pause
             except ChannelError as error:
                 failure = error
@@ -111,8 +114,8 @@ class Runner:
             self._hurry.wait(pause - SHORTEST_RECONNECT)
             pause = min(pause * 2, LONGEST_RECONNECT)
 
-    def _pass_on(self, news: News | ChannelError) -> None:
-        """Return once the desk has dealt with it: a channel may then tell its server to forget."""
+    def _pass_on(self, news: News | ChannelError) -> bool:
+        """Wait until the desk has dealt with it, as the channel may then let its server forget."""
         handled = threading.Event()
 
         def task() -> None:
@@ -122,4 +125,5 @@ class Runner:
         self._post(task)
         while not handled.wait(1):
             if self._closed.is_set():
-                raise SystemExit  # ends this thread, with the news unconfirmed
+                return False
+        return True

@@ -12,8 +12,7 @@ def test_the_whole_message(world):
         f"[{hook.tag}] project wants to run a command\n\n"
         "npm test && git push origin main\n\n"
         "Why: Run a step\n\n"
-        "“always” also allows Bash(npm test *) in this project, "
-        "Bash(git push *) in this project\n\n"
+        "“always” also allows Bash(npm test *), Bash(git push *) in this project\n\n"
         "👍 or y allows. 👎, n or a reason denies."
     )
 

@@ -66,7 +66,7 @@ def fields_of(schema: Json) -> list[Field]:
 
 def describe(field: Field) -> str:
     """Its type, limits and default, in words."""
-    kind = "any number" if field.multiple else _TYPES.get(str(field.schema.get("type")))
+    kind = "one or more" if field.multiple else _TYPES.get(str(field.schema.get("type")))
     facts = [
         "required" if field.required else "",
         "yes or no" if field.schema.get("type") == "boolean" else "",

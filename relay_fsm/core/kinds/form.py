@@ -108,7 +108,7 @@ def _fill(fields: list[Field], draft: Draft, said: list[str], submit: bool) -> A
     )
     if submit and not problems and not gaps:
         return Answer("accept", f"Submitted “{summary}”" if summary else "Submitted", content)
-    notice = [*problems, f"So far: {summary}." if summary else "", *(gaps or ["y submits."])]
+    notice = [*problems, f"So far: {summary}." if summary else "", *(gaps or ["Send y to submit."])]
     return Pending(prose("\n".join(filter(None, notice))), draft | {"values": values})
 
 

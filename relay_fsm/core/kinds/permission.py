@@ -1,6 +1,7 @@
 """May this tool run?"""
 
 import json
+from itertools import groupby
 from typing import Any, NotRequired, TypedDict
 
 from relay_fsm.core.chat import Button
@@ -116,8 +117,9 @@ def _change(change: Change) -> Text:
 
 
 def _rules(request: Request) -> Text:
-    rules = request.get("rules", [])
-    shown = join(
-        *(join(code(exact(rule["text"])), f" {rule['scope']}") for rule in rules), between=", "
+    groups = (
+        join(join(*(code(exact(rule["text"])) for rule in rules), between=", "), f" {scope}")
+        for scope, rules in groupby(request.get("rules", []), lambda rule: rule["scope"])
     )
+    shown = join(*groups, between="; ")
     return shown if len(shown) <= RULES_SHOWN else Text()

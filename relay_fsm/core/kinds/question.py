@@ -49,7 +49,8 @@ def show(request: Request) -> Card:
         how = "Vote, or send one line per question: a number or your own answer."
     if any(question["multiple"] for question in questions):
         how += (
-            f" Several are “1,3”; votes count at “done”, or {SETTLING_TIME:.0f} s after the last."
+            " To pick several, send “1,3”, or vote and send “done”;"
+            f" votes also count {SETTLING_TIME:.0f} s after the last."
         )
     body = paragraphs(*map(_show_question, questions))
     return Card(wants, body, how, tuple(map(_poll, questions)))
@@ -152,5 +153,5 @@ def _show_question(question: Question) -> Text:
         prose(f"{number}. {option['label']} – {option['description']}".removesuffix(" – "))
         for number, option in enumerate(question["options"], 1)
     )
-    suffix = " (any number)" if question["multiple"] else ""
+    suffix = " (one or more)" if question["multiple"] else ""
     return lines(bold(prose(question["text"]) + suffix), *options)

@@ -24,7 +24,7 @@ def show(request: Request) -> Card:
 
 def brief(request: Request) -> str:
     first_line = request["message"].strip().partition("\n")[0]
-    return snippet(first_line.replace("**", ""), BRIEF) or "finished"
+    return snippet(first_line.replace("**", "").replace("`", "").lstrip("# "), BRIEF) or "finished"
 
 
 def more(request: Request) -> Text:
