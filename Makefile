@@ -42,10 +42,12 @@ bench: .venv/installed-dev
 	@build/bench/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt .
 	@$(BIN)/python -m tests.benchmarks --python $(CURDIR)/build/bench/bin/python $(ARGS)
 
-# The real Claude Code client, its SDK, and a driver for Chromium.
+# The real Claude Code client, its SDK, a driver for Chromium, and wheels to install from offline.
 client: .venv/installed-dev
 	@$(INSTALL) -e '.[clients]'
 	npm install --silent --no-package-lock --prefix .client $(CLIENT)
+	@rm -rf .wheelhouse
+	$(BIN)/python -m pip download --quiet --disable-pip-version-check -c constraints.txt -d .wheelhouse . setuptools
 
 .venv/bin/python:
 	@echo "Creating .venv" >&2

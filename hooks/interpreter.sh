@@ -22,5 +22,4 @@ else
     done <"$root/.claude-plugin/plugin.json"
     builds=$data/versions/$version
     python=$builds/ready/bin/python
-    remedy="its Python environment is not built."
 fi
