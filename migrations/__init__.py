@@ -2,7 +2,7 @@
 
 import sqlite3
 
-VERSION = 1  # the number of migrations, kept in `user_version` so that hooks need not load them
+VERSION = 2  # the number of migrations, kept in `user_version` so that hooks need not load them
 
 
 def migrate(connection: sqlite3.Connection) -> None:
@@ -10,8 +10,10 @@ def migrate(connection: sqlite3.Connection) -> None:
     from sqlite_utils import Database, Migrations
 
     from relay_fsm.migrations.m001_journal import journal
+    from relay_fsm.migrations.m002_views import views
 
     migrations = Migrations("relay-fsm")
     migrations(name="001_journal")(journal)
+    migrations(name="002_views")(views)
     migrations.apply(Database(connection, execute_plugins=False))
     connection.execute(f"PRAGMA user_version = {VERSION}")

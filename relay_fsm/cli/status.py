@@ -5,15 +5,11 @@ import time
 
 import click
 
-from relay_fsm.adapters.desk_process import DeskProcess
 from relay_fsm.cli.common import configured_home, json_option
 from relay_fsm.core import events as e
-from relay_fsm.core.chat import Chat
 from relay_fsm.core.wording import age
-from relay_fsm.desk.papers import Papers
+from relay_fsm.desk.snapshot import snapshot
 from relay_fsm.journal.store import open_journal
-
-_LINKS = {"up": "connected", "down": "not connected"}
 
 
 @click.command()
@@ -21,26 +17,20 @@ _LINKS = {"up": "connected", "down": "not connected"}
 def status(as_json: bool) -> None:
     """Show the desk, the away switch and the open prompts."""
     home = configured_home()
-    process = DeskProcess(home)
-    is_running = process.is_running()
-    report = process.report() if is_running else None
     with open_journal(home) as journal:
-        is_away = journal.flag(e.AWAY)
-        mentions = list(map(Papers(journal, Chat()).mention, journal.open_prompts()))
+        seen = snapshot(home, journal)
+    report, mentions = seen.report, seen.mentions
     now = time.time()
     if as_json:
         keys = ("tag", "kind", "session", "project", "tool", "state", "opened")
         prompts = [{key: getattr(m.prompt, key) for key in keys} for m in mentions]
-        desk = {"running": is_running, **(report._asdict() if report else {})}
-        click.echo(json.dumps({"desk": desk, "away": is_away, "prompts": prompts}))
+        desk = {"running": seen.is_running, **(report._asdict() if report else {})}
+        click.echo(json.dumps({"desk": desk, "away": seen.is_away, "prompts": prompts}))
         return
-    if report:
-        click.echo(f"Desk:  process {report.pid}, {_LINKS.get(report.link, 'connecting')}")
-        if report.trouble:
-            click.echo(f"       {report.trouble}")
-    else:
-        click.echo(f"Desk:  {'starting' if is_running else 'not running; a session starts it'}")
-    click.echo(f"Away:  {'on' if is_away else 'off'}")
+    click.echo(f"Desk:  process {report.pid}, {seen.desk}" if report else f"Desk:  {seen.desk}")
+    if report and report.trouble:
+        click.echo(f"       {report.trouble}")
+    click.echo(f"Away:  {'on' if seen.is_away else 'off'}")
     click.echo(f"Open:  {len(mentions) or 'nothing'}")
     for mention in mentions:
         prompt = mention.prompt

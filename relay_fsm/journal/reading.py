@@ -1,0 +1,61 @@
+"""Connections that only read, and so need no lock and never checkpoint as they close."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+
+from relay_fsm.home import Home
+from relay_fsm.journal.database import JournalError
+from relay_fsm.journal.queries import Queries
+from relay_fsm.journal.store import PATIENCE, open_journal
+from relay_fsm.migrations import VERSION
+
+_READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+_DESCRIBING = (
+    *("table_list", "table_info", "table_xinfo", "foreign_key_list"),
+    *("index_list", "index_info", "index_xinfo", "database_list"),
+)
+
+
+def connect(home: Home) -> sqlite3.Connection:
+    uri = f"{home.journal.as_uri()}?mode=ro"
+    return sqlite3.connect(uri, uri=True, timeout=PATIENCE, isolation_level=None)
+
+
+@contextmanager
+def read_journal(home: Home) -> Iterator[Queries]:
+    """Read a journal that exists. One from an older version is migrated first."""
+    try:
+        with closing(connect(home)) as db:
+            [(version,)] = db.execute("PRAGMA user_version").fetchall()
+        if version != VERSION:
+            with open_journal(home):
+                pass
+        with closing(connect(home)) as db:
+            yield Queries(db)
+    except sqlite3.DatabaseError as error:
+        raise JournalError(f"{home.journal} cannot be read: {error}") from error
+
+
+def confine(db: sqlite3.Connection, blank: Collection[tuple[str, str]] = ()) -> None:
+    """Make it fit for SQL that a person typed. Each (table, column) in `blank` reads as NULL.
+
+    Read-only is not enough: ATTACH and VACUUM INTO would still write other files.
+    """
+
+    def authorize(action: int, name: str | None, detail: str | None, *_: object) -> int:
+        if action == sqlite3.SQLITE_READ:
+            if (name, detail) in blank:
+                return sqlite3.SQLITE_IGNORE
+            is_allowed = name != "sqlite_dbpage"  # raw pages, in the builds that have it
+        elif action == sqlite3.SQLITE_PRAGMA:
+            pragma = str(name).lower()
+            is_allowed = pragma in _DESCRIBING or (pragma.endswith("_version") and detail is None)
+        elif action == sqlite3.SQLITE_UPDATE:
+            # Asked, though nothing is written, at the first use of a function such as json_each.
+            is_allowed = name == "sqlite_master"
+        else:
+            is_allowed = action in _READING
+        return sqlite3.SQLITE_OK if is_allowed else sqlite3.SQLITE_DENY
+
+    db.set_authorizer(authorize)

@@ -1,0 +1,46 @@
+"""A prompt's stored text for a screen: what the phone shows, masked and escaped alike."""
+
+import sys
+from dataclasses import dataclass
+
+from relay_fsm.core.chat import Chat
+from relay_fsm.core.compose import compose, compose_more
+from relay_fsm.core.display.safety import prose
+from relay_fsm.core.kinds.base import Unsupported
+from relay_fsm.core.labels import label
+from relay_fsm.core.prompt import Prompt
+from relay_fsm.journal.queries import Queries, Slot
+
+_SCREEN = Chat(limit=sys.maxsize)  # so everything is one part
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Each is None once erased, or if there never was any."""
+
+    request: str | None = None
+    more: str | None = None
+    answer: str | None = None
+
+
+def texts_of(journal: Queries, prompt: Prompt, with_more: bool = False) -> Texts:
+    request, context = (journal.text(prompt.id, slot) for slot in (Slot.REQUEST, Slot.CONTEXT))
+    if request is None:
+        return Texts()
+    prompt = prompt._replace(label=prompt.label or label(prompt, []))
+    try:
+        [message] = compose(prompt, request, context, _SCREEN).parts
+        more = compose_more(prompt, request, context, _SCREEN)[0].text.plain if with_more else None
+    except Unsupported:
+        return Texts("(A chat cannot show this request.)")
+    except Exception as error:  # the desk failed on it too, which is what the reader wants to know
+        return Texts(f"(This request cannot be shown: {type(error).__name__}.)")
+    return Texts(message.text.plain, more, _answer(journal, prompt))
+
+
+def _answer(journal: Queries, prompt: Prompt) -> str | None:
+    answer = journal.answer(prompt.id)
+    if answer is None:
+        return None
+    has_words = isinstance(answer.detail, str) and answer.detail not in answer.receipt
+    return prose(f"{answer.receipt}: {answer.detail}" if has_words else answer.receipt)

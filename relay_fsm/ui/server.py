@@ -1,0 +1,37 @@
+"""Putting the dashboard together, and serving it."""
+
+# mypy: disable-error-code="import-untyped"
+
+import socket
+from collections.abc import Callable
+
+import uvicorn
+from datasette import handle_exception
+from datasette.plugins import DEFAULT_PLUGINS, pm
+
+from relay_fsm.home import Home
+from relay_fsm.ui.explorer import explorer, script_hashes
+from relay_fsm.ui.gate import Gate
+from relay_fsm.ui.pages import Pages
+
+
+def serve(home: Home, listener: socket.socket, announce: Callable[[str], None]) -> None:
+    """Serve on a socket that is listening already, so the link works as soon as it is announced."""
+    # A Datasette plugin that happens to be installed could write, or load from the network.
+    for name, plugin in pm.list_name_plugin():
+        if name not in DEFAULT_PLUGINS:
+            pm.unregister(plugin)
+    handle_exception.rich = None  # with it, a traceback would print every local variable
+    datasette = explorer(home)
+    pm.register(Pages(home, datasette))
+    gate = Gate(datasette.app(), listener.getsockname()[1], script_hashes(datasette))
+    config = uvicorn.Config(
+        gate,
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        log_level="warning",  # an access log would hold the token
+        timeout_graceful_shutdown=2,
+    )
+    announce(gate.link)
+    uvicorn.Server(config).run([listener])

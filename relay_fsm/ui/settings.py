@@ -1,0 +1,101 @@
+"""The settings as the dashboard lists them, and changing the few that it may."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from relay_fsm.config import READERS, Config, ConfigError, load
+from relay_fsm.core.prompt import LONGEST_WAIT
+from relay_fsm.home import Home, private
+
+# All that can be changed. None of it decides who approves or what runs.
+TIMING = {
+    "wait": "How long a sent prompt waits for you",
+    "idle": "Time without input before you are away",
+    "escalation_seconds": "Send a prompt this old even with you here",
+    "listen": "How long a finished turn waits for a reply",
+    "elicitation_timeout": "How long a form waits",
+}
+# Any other key may hold a secret, so the page says only whether it is set.
+SHOWN = (
+    "stop_hook_enabled",
+    "session_hint_enabled",
+    "context_turns",
+    "context_max_chars",
+    "keep_text_days",
+    "port",
+)
+_NO_NUMBER = {"escalation_seconds": "automatic", "elicitation_timeout": "as wait"}
+_NEVER = "never"  # `null` in the file, for `escalation_seconds`
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str
+    meaning: str
+    text: str  # empty for the default
+    default: str
+
+
+def fields(config: Config) -> list[Field]:
+    def field(key: str) -> Field:
+        value, default = getattr(config, key), Config._field_defaults[key]
+        text = "" if value == default else _text(value)
+        if (key, value) == ("escalation_seconds", LONGEST_WAIT):
+            text = _NEVER
+        return Field(key, TIMING[key], text, _NO_NUMBER.get(key) or _text(default))
+
+    return list(map(field, TIMING))
+
+
+def others(config: Config) -> dict[str, str]:
+    def describe(key: str, value: object) -> str:
+        if key in SHOWN and value is not None:
+            return _text(value)
+        return "not set" if value == Config._field_defaults.get(key) else "set"
+
+    return {key: describe(key, v) for key, v in config._asdict().items() if key not in TIMING}
+
+
+def change(home: Home, edits: Mapping[str, str]) -> None:
+    """Write all of these timing keys or none. Empty text removes a key, for its default."""
+    load(home, {})  # a file with a mistake is left for its owner to mend
+    path = home.config.resolve()  # it may be a link into someone's dotfiles
+    stored = json.loads(path.read_bytes())
+    for key, text in edits.items():
+        if key not in TIMING:
+            raise ConfigError("only the timing keys can be changed here")
+        if text.strip():
+            stored[key] = _read(key, text.strip())
+        else:
+            stored.pop(key, None)
+    if edits:
+        _replace(path, json.dumps(stored, indent=2) + "\n")
+
+
+def _read(key: str, text: str) -> float | None:
+    if (key, text.lower()) == ("escalation_seconds", _NEVER):
+        return None
+    try:
+        seconds: float = READERS[key](text)
+    except ValueError as error:
+        raise ConfigError(f'"{key}" must be {error}') from None
+    return int(seconds) if seconds.is_integer() else seconds
+
+
+def _replace(path: Path, text: str) -> None:
+    with TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        with open(draft, "w", opener=private) as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+
+
+def _text(value: Any) -> str:
+    return json.dumps(value).removesuffix(".0")

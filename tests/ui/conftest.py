@@ -1,0 +1,73 @@
+import os
+import re
+import shutil
+
+import httpx
+import pytest
+
+from tests.support.lived_in import lived_in, running
+
+
+class Dashboard:
+    """A real `relay-fsm ui`, and a browser of sorts that has yet to sign in."""
+
+    def __init__(self, process):
+        self.process = process
+        self.link = process.stdout.readline().strip()
+        assert self.link, process.stderr.read()
+        self.origin = self.link.partition("/?")[0]
+        self.http = httpx.Client(base_url=self.origin, trust_env=False, timeout=60)
+
+    def submit(self, path, **fields):
+        token = re.search(r'name="csrftoken" value="(.*?)"', self.http.get("/").text)[1]
+        data = {"csrftoken": token, **fields}
+        return self.http.post(path, data=data, headers={"Origin": self.origin})
+
+
+@pytest.fixture
+def relay(tmp_path):
+    with lived_in(tmp_path / "a b?c#d") as relay:
+        yield relay
+
+
+@pytest.fixture
+def world(relay):
+    return relay.world
+
+
+@pytest.fixture
+def locked(relay):
+    with running(relay, "ui") as process:
+        dashboard = Dashboard(process)
+        yield dashboard
+        dashboard.http.close()
+
+
+@pytest.fixture
+def ui(locked):
+    assert locked.http.get(locked.link).status_code == 302
+    return locked
+
+
+@pytest.fixture
+def page(locked):
+    """Chromium, signed in. Anything it complains of, or asks another host for, fails the test."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        program = None
+    if program is None:
+        reason = "needs chromium on PATH, and Playwright from `make client`"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=program).new_page()
+        page.set_default_timeout(60_000)
+        page.complaints, requests = [], []
+        page.on("console", lambda said: said.type == "error" and page.complaints.append(said.text))
+        page.on("pageerror", lambda error: page.complaints.append(error))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(locked.link)
+        yield page
+        assert page.complaints == []
+        assert [url for url in requests if not url.startswith(f"{locked.origin}/")] == []

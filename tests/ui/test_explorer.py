@@ -1,0 +1,58 @@
+import math
+
+import psutil
+
+from relay_fsm.journal import upkeep
+from relay_fsm.journal.store import open_journal
+from tests.support.lived_in import a_morning, answered
+from tests.support.payloads import bash
+
+
+def query(ui, sql):
+    return ui.http.get("/journal.json", params={"sql": sql, "_shape": "array"})
+
+
+def test_every_page_and_view_is_there(ui, world):
+    a_morning(world)
+    for row in query(ui, "SELECT name FROM sqlite_master WHERE type IN ('view', 'table')").json():
+        assert ui.http.get(f"/journal/{row['name']}").status_code == 200, row
+    for path in ("/journal", "/journal/prompts/1", "/-/versions", "/-/plugins"):
+        assert ui.http.get(path).status_code == 200, path
+    assert query(ui, "SELECT tool, asked FROM asked_tools").json()[0] == {
+        "tool": "Bash",
+        "asked": 5,
+    }
+
+
+def test_stored_text_is_out_of_reach(ui, world):
+    world.fire(bash("echo needle"))
+    assert query(ui, "SELECT DISTINCT hex(json) AS j FROM texts").json() == [{"j": ""}]
+    assert query(ui, "SELECT slot FROM texts WHERE json LIKE '%needle%'").json() == []
+    for path in ("/journal/texts", "/journal/texts.json", "/journal/texts?_facet=json"):
+        assert "needle" not in ui.http.get(path).text
+    assert ui.http.get("/journal.db").status_code in (403, 404)
+    assert "sql --csv" in ui.http.get("/journal/prompts.csv").text
+
+
+def test_sql_cannot_write(ui, world):
+    world.fire(bash())
+    before = world.stored()
+    for sql in ("DELETE FROM texts", "WITH x AS (SELECT 1) UPDATE prompts SET state = 'answered'"):
+        assert query(ui, sql).status_code == 400
+    assert world.stored() == before
+
+
+def test_no_read_outlasts_its_request(ui, world):
+    answered(world, bash())
+    assert len(query(ui, "SELECT 1 FROM events a, events b, events c, events d").json()) == 1000
+    assert not [f for f in psutil.Process(ui.process.pid).open_files() if "journal" in f.path]
+    assert (upkeep.erase(world.journal, math.inf), upkeep.scrub(world.journal)) == (1, True)
+
+
+def test_a_replaced_journal_is_followed(ui, relay, world):
+    answered(world, bash())
+    assert query(ui, "SELECT count(*) AS n FROM prompts").json() == [{"n": 1}]
+    world.journal.database.set_aside()
+    assert ui.http.get("/").status_code == 503
+    with open_journal(relay.home):
+        assert query(ui, "SELECT count(*) AS n FROM prompts").json() == [{"n": 0}]

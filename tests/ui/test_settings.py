@@ -1,0 +1,65 @@
+import json
+
+import pytest
+
+from relay_fsm.config import PROMPT_KEYS, READERS, Config, ConfigError, load
+from relay_fsm.ui import settings
+
+
+def stored(relay):
+    return json.loads(relay.home.config.read_bytes())
+
+
+def test_a_change_keeps_the_other_keys_as_they_were(ui, relay):
+    text = '\ufeff{"owner": "+1 555 555 0101",\r\n "listen": "900", "idle": 5, "bot": null}'
+    relay.home.config.write_text(text)
+    response = ui.submit("/timing", wait=" 120 ", idle="", escalation_seconds="Never")
+    assert response.status_code == 303
+    assert list(stored(relay).items()) == [
+        ("owner", "+1 555 555 0101"),
+        ("listen", "900"),
+        ("bot", None),
+        ("wait", 120),
+        ("escalation_seconds", None),
+    ]
+    assert relay.home.config.stat().st_mode & 0o777 == 0o600
+    assert 'name="escalation_seconds" value="never"' in ui.http.get("/").text
+
+
+def test_a_page_left_open_undoes_nothing(ui, relay):
+    relay.configure(wait=77)
+    ui.submit("/timing", **{"wait": "", "was.wait": "", "idle": "9", "was.idle": ""})
+    assert (stored(relay)["wait"], stored(relay)["idle"]) == (77, 9)
+
+
+def test_only_timing_keys_can_be_changed(ui, relay):
+    assert set(settings.TIMING) < set(PROMPT_KEYS)
+    before = stored(relay)
+    for key in READERS.keys() - settings.TIMING.keys():
+        assert ui.submit("/timing", wait="5", **{key: "1"}).status_code == 400
+    assert stored(relay) == before
+
+
+@pytest.mark.parametrize("text", ["0", "-1", "80001", "nan", "5 min", "never", "1e999"])
+def test_a_bad_value_is_named_and_nothing_is_written(relay, text):
+    with pytest.raises(ConfigError, match='"wait" must be a number from 1 to 80000'):
+        settings.change(relay.home, {"idle": "5", "wait": text})
+    assert stored(relay) == {"owner": "+15555550101"}
+
+
+def test_a_broken_file_is_named_and_left_alone(ui, relay):
+    relay.home.config.write_text('{"owner": "+15555550101",}')
+    assert "trailing comma" in ui.http.get("/").text
+    assert ui.submit("/timing", wait="5").status_code == 400
+    assert relay.home.config.read_text() == '{"owner": "+15555550101",}'
+
+
+def test_a_linked_file_stays_linked(relay, tmp_path):
+    relay.home.config.symlink_to(relay.home.config.rename(tmp_path / "dotfile"))
+    settings.change(relay.home, {"wait": "1.5"})
+    assert (relay.home.config.is_symlink(), load(relay.home, {}).wait) == (True, 1.5)
+
+
+def test_values_are_shown_only_by_the_allow_list():
+    listed = settings.others(Config(*["private"] * len(Config._fields)))
+    assert {key for key, text in listed.items() if text != "set"} == set(settings.SHOWN)
