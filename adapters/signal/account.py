@@ -7,14 +7,19 @@ from relay_fsm.adapters.signal.rpc import decode
 from relay_fsm.adapters.signal.shapes import at, list_at, text_at
 
 
-def is_held(number: str) -> bool:
-    """False too where the files cannot be read: signal-cli then says so itself as it starts."""
+def is_held(number: str | None) -> bool:
+    """That account, or with None any.
+
+    False too where the files cannot be read: signal-cli then says so itself as it starts.
+    """
     share = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
     data = Path(share, "signal-cli", "data")
     try:
         accounts = list_at(decode((data / "accounts.json").read_bytes()), "accounts")
         files = [
-            data / text_at(entry, "path") for entry in accounts if at(entry, "number") == number
+            data / text_at(entry, "path")
+            for entry in accounts
+            if number in (None, at(entry, "number"))
         ]
         return any(map(_is_locked, files))
     except OSError:

@@ -24,3 +24,10 @@ def existing_home() -> Home:
     if not home.journal.exists():
         raise click.ClickException(f"there is no journal in {home.root} yet")
     return home
+
+
+def channel_of(channel_type: str | None, api_url: str | None) -> str:
+    """The name under which `setup` and `doctor` keep a channel's own steps."""
+    if channel_type not in (None, "signal"):
+        return str(channel_type)
+    return "signal-cli-rest-api" if api_url else "signal-cli"

@@ -1,0 +1,164 @@
+"""Giving signal-cli an account: linking the owner's, or registering a bot's.
+
+It is done through a daemon, so that no captcha, code or PIN is on signal-cli's command line. That
+daemon receives nothing: whatever is queued stays at the server for the desk.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from relay_fsm.adapters.signal import failures, probe, rpc
+from relay_fsm.adapters.signal.daemon import Daemon
+from relay_fsm.adapters.signal.endpoints import Port, Socket
+from relay_fsm.adapters.signal.patience import Patience
+from relay_fsm.adapters.signal.shapes import at, text_at
+from relay_fsm.home import Home
+from relay_fsm.ports import ChannelError
+
+DEVICE_NAME = "relay-fsm"
+SCANNING_TIME = 180.0  # signal-cli gives up sooner
+CALL_TIME = 90.0  # a new account makes and uploads its keys
+
+# By method: words in signal-cli's error, and the refusal that they mean. The first match counts.
+_SIGNS = {
+    "finishLink": {
+        "already exists": "AlreadyLinked",
+        "timed out": "NotScanned",
+        "closed": "NotScanned",
+    },
+    "register": {
+        "invalid captcha": "BadCaptcha",
+        "captcha": "CaptchaNeeded",
+        "before requesting voice": "SmsFirst",
+        "already registered": "AlreadyRegistered",
+        "rate limit": "TooManyTries",
+        "failed to register": "NotAccepted",
+    },
+    "verify": {
+        "invalid pin": "BadPin",
+        "locked with a pin": "PinNeeded",
+        "pin data": "PinLost",
+        "session": "NoCodeSent",
+        "verify error": "BadCode",
+    },
+}
+_REFUSALS = {
+    "NotScanned": "The QR code was not scanned in time. Run setup again for a new one.",
+    "AlreadyLinked": "That phone is linked already, under another number. Check --owner.",
+    "CaptchaNeeded": "Signal wants a captcha.",
+    "BadCaptcha": "Signal refused the captcha. Each works once, and not for long.",
+    "SmsFirst": "Signal calls only a minute after trying SMS. Run once without --voice.",
+    "AlreadyRegistered": "signal-cli has that account but could not open it. Check the network.",
+    "TooManyTries": "Signal is limiting attempts for this number. Try again in some hours.",
+    "NotAccepted": (
+        "Signal would not send a code. Check --bot and the network. For a landline, wait a minute "
+        "and add --voice. Many VoIP numbers are refused."
+    ),
+    "PinNeeded": "The number has a registration lock.",
+    "BadPin": "That PIN is wrong. Signal allows only a few tries.",
+    "PinLost": "The number is locked, and Signal no longer takes its PIN. Try in a week.",
+    "NoCodeSent": "No code is pending for that number. Run setup without --code to get one.",
+    "BadCode": "Signal did not accept the code. Check it, and the network.",
+}
+
+
+class Enrolment:
+    """Calls to a daemon that can add an account. A refusal's `name` is a key of `_REFUSALS`."""
+
+    def __init__(self, transport: rpc.Transport) -> None:
+        self._transport = transport
+
+    def accounts(self) -> list[str]:
+        return probe.accounts(self._transport) or []
+
+    def start_link(self) -> str:
+        """The address for the QR code."""
+        return text_at(self._call("startLink"), "deviceLinkUri")
+
+    def finish_link(self, address: str) -> str:
+        """Wait for the scan, and return the number of the phone that made it."""
+        params = {"deviceLinkUri": address, "deviceName": DEVICE_NAME}
+        return text_at(self._call("finishLink", SCANNING_TIME, **params), "number")
+
+    def request_code(self, number: str, captcha: str | None, voice: bool) -> None:
+        self._call("register", account=number, captcha=captcha, voice=voice)
+
+    def verify(self, number: str, code: str, pin: str | None) -> None:
+        self._call("verify", account=number, verificationCode=code, pin=pin)
+
+    def set_pin(self, number: str, pin: str) -> None:
+        self._call("setPin", account=number, pin=pin)
+
+    def set_name(self, number: str, name: str) -> None:
+        self._call("updateProfile", account=number, givenName=name)
+
+    def _call(self, method: str, timeout: float = CALL_TIME, /, **params: object) -> object:
+        given = {key: value for key, value in params.items() if value is not None}
+        response = self._transport.call(method, given, timeout)
+        if (error := at(response, "error")) is None:
+            return at(response, "result")
+        said = text_at(error, "message").lower()
+        for sign, name in _SIGNS.get(method, {}).items():
+            if sign in said:
+                raise ChannelError(_REFUSALS[name], name=name, final=True)
+        raise failures.refused(error)
+
+
+@contextmanager
+def enrolment(
+    home: Home, program: str, port: int | None, number: str
+) -> Iterator[Enrolment | None]:
+    """None if signal-cli has that account already. The caller holds the desk's lock."""
+    Daemon(home, program, number, ("", ""), Patience()).close()  # one that a killed desk left
+    if port and Port(port).is_served():
+        probe.version_on_port(port)
+        numbers = probe.accounts(probe.on_port(port))
+        yield None if numbers is None or number in numbers else Enrolment(probe.on_port(port))
+    elif _opens(home, program, number):
+        yield None
+    else:
+        with _daemon(home, program, None) as transport:
+            yield Enrolment(transport)
+
+
+def _opens(home: Home, program: str, number: str) -> bool:
+    """Only signal-cli's own word is a no. An outage must not lead to registering afresh."""
+    try:
+        with _daemon(home, program, number):
+            return True
+    except ChannelError as error:
+        if error.name != "UnknownAccount":
+            raise
+        return False
+
+
+@contextmanager
+def _daemon(home: Home, program: str, number: str | None) -> Iterator[rpc.Transport]:
+    patience, socket = Patience(), Socket.of(home)
+    daemon = Daemon(home, program, number, socket.address, patience, receives=False)
+    transport = socket.transport("", rpc.Inbox(), patience)
+    with ExitStack() as stack:
+        for step in (socket.clear, daemon.close, transport.close):
+            stack.callback(step)
+        socket.clear()
+        socket.prepare()
+        daemon.start()
+        deadline = time.monotonic() + patience.start
+        while not _connects(transport):
+            trouble = daemon.trouble()
+            # A daemon for every account says which it could not open, and carries on.
+            if trouble and (number or trouble.name != "UnknownAccount"):
+                raise trouble
+            if time.monotonic() >= deadline:
+                raise failures.lost(TimeoutError())
+            time.sleep(0.05)
+        yield transport
+
+
+def _connects(transport: rpc.Transport) -> bool:
+    try:
+        transport.open()
+    except OSError:
+        return False
+    return True

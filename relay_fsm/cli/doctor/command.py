@@ -1,0 +1,102 @@
+"""`doctor`: what is wrong, and what to do about it."""
+
+import json
+import os
+import platform
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import click
+
+from relay_fsm import __version__
+from relay_fsm.cli.common import channel_of, json_option
+from relay_fsm.cli.doctor import checks, phone, signal_cli
+from relay_fsm.cli.doctor.findings import Finding, Status
+from relay_fsm.config import PROMPT_KEYS, Config, ConfigError, load
+from relay_fsm.home import Home
+
+# A channel's own checks, which must not listen, and its trials for `--phone`.
+Checks = Callable[[Home, Config], Iterable[Finding]]
+CHANNELS: dict[str, tuple[Checks, Sequence[phone.Trial]]] = {
+    "signal-cli": (signal_cli.check, signal_cli.TRIALS),
+}
+
+_COLOURS = {Status.OK: "green", Status.WARN: "yellow", Status.FAIL: "red", Status.SKIP: None}
+
+
+@click.command()
+@click.option("--phone", "with_phone", is_flag=True, help="Go on to prompts that try your phone.")
+@click.option(
+    "--phone-wait",
+    type=click.IntRange(1, 3600),
+    default=180,
+    metavar="SECONDS",
+    show_default=True,
+    help="How long each of those waits.",
+)
+@json_option
+def doctor(with_phone: bool, phone_wait: int, as_json: bool) -> None:
+    """Check the relay, and say what to do about each failure. It starts the desk."""
+    system = f"Python {platform.python_version()} on {platform.system()} {platform.release()}"
+    if not as_json:
+        click.echo(f"relay-fsm {__version__}, {system}")
+    findings = []
+    for finding in map(_without_user_name, _examine(phone_wait if with_phone else None)):
+        findings.append(finding)
+        if not as_json:
+            status = click.style(f"{finding.status:4}", fg=_COLOURS[finding.status])
+            click.echo(f"{status}  {finding.check:12}  {finding.detail}")
+    is_well = not _any_fails(findings)
+    if as_json:
+        rows = list(map(asdict, findings))
+        click.echo(
+            json.dumps({"ok": is_well, "version": __version__, "system": system, "checks": rows})
+        )
+    sys.exit(0 if is_well else 1)
+
+
+def _examine(phone_wait: float | None) -> Iterator[Finding]:
+    home = Home.find()
+    try:
+        config = load(home, os.environ, PROMPT_KEYS)  # as a hook reads it
+    except ConfigError as error:
+        advice = (
+            "Fix that: the relay is off meanwhile."
+            if home.config.exists()
+            else "Run `relay-fsm setup`."
+        )
+        yield Finding(
+            "config", Status.FAIL, f"{str(error).rstrip('.')}. {advice}".replace("?.", "?")
+        )
+        yield from checks.plugins()
+        return
+    channel = channel_of(config.channel_type, config.api_url)
+    yield Finding("config", Status.OK, f"{home.config}, for {channel}.")
+    yield checks.files(home)
+    own_checks, trials = CHANNELS.get(channel, (lambda home, config: (), phone.TRIALS))
+    needed = [checks.journal(home), *own_checks(home, config)]
+    yield from needed
+    if _any_fails(needed):
+        yield from checks.skipped("desk", "account", "replies")
+    else:
+        for finding in checks.connection(home):
+            needed.append(finding)
+            yield finding
+    yield checks.idle_time(config)
+    yield from checks.plugins()
+    if phone_wait and _any_fails(needed):
+        yield from checks.skipped("phone")
+    elif phone_wait:
+        click.echo(f"Prompts to answer on your phone, one by one: {len(trials)}.", err=True)
+        yield from phone.walk(home, trials, phone_wait)
+
+
+def _any_fails(findings: Iterable[Finding]) -> bool:
+    return any(finding.status is Status.FAIL for finding in findings)
+
+
+def _without_user_name(finding: Finding) -> Finding:
+    detail = f" {finding.detail}".replace(f" {Path.home()}/", " ~/")
+    return replace(finding, detail=detail[1:])

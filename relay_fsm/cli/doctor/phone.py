@@ -1,0 +1,52 @@
+"""Checks that only a person with the phone can make. Each is a prompt, and is answered there."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from relay_fsm.cli.doctor.checks import skipped
+from relay_fsm.cli.doctor.findings import Finding, Status
+from relay_fsm.cli.setup import desk
+from relay_fsm.home import Home
+
+MOST_UNANSWERED = 2  # in a row; after that, nobody is there or nothing gets through
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    kind: str
+    request: Any
+    expected: tuple[str, Any]  # the answer's verdict and detail
+    advice: str  # for when it fails
+
+
+def allowing(name: str, instruction: str, advice: str, command: str = "echo hello") -> Trial:
+    request = desk.pretend_command(command, instruction)
+    return Trial(name, "permission", request, ("allow", None), advice)
+
+
+def asking(name: str, question: str, advice: str) -> Trial:
+    options = [{"label": label, "description": ""} for label in ("Yes", "No")]
+    request = {"questions": [{"text": question, "options": options, "multiple": False}]}
+    return Trial(name, "question", request, ("answer", [["Yes"]]), advice)
+
+
+# What any channel can do.
+TRIALS = (allowing("answer", "Allow it.", "Check that the chat is the one in config.json."),)
+
+
+def walk(home: Home, trials: Sequence[Trial], wait: float) -> Iterator[Finding]:
+    unanswered = 0
+    for trial in trials:
+        if unanswered >= MOST_UNANSWERED:
+            yield from skipped(trial.name)
+            continue
+        prompt, answer = desk.ask_owner(home, trial.kind, trial.request, wait)
+        unanswered = 0 if answer else unanswered + 1
+        if answer is None:
+            yield Finding(trial.name, Status.FAIL, f"No answer: {prompt.outcome}. {trial.advice}")
+        elif (answer.verdict, answer.detail) == trial.expected:
+            yield Finding(trial.name, Status.OK, "It works on your phone.")
+        else:
+            yield Finding(trial.name, Status.FAIL, f"Not the expected answer. {trial.advice}")

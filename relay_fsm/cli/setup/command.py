@@ -1,0 +1,196 @@
+"""`setup`: from nothing to an answered prompt."""
+
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from relay_fsm import values
+from relay_fsm.cli.common import channel_of
+from relay_fsm.cli.setup import desk, importing, plugin, signal_cli
+from relay_fsm.cli.setup.draft import Draft, read_settings
+from relay_fsm.cli.setup.interview import Interview
+from relay_fsm.config import Config
+from relay_fsm.core.display.safety import snippet
+from relay_fsm.core.machine import State
+from relay_fsm.home import Home
+from relay_fsm.ports import ChannelError
+
+# A channel's own steps: ask for what the draft lacks, and see to the account.
+STEPS: dict[str, Callable[[Draft, Interview], None]] = {"signal-cli": signal_cli.set_up}
+
+# The flags that set the key of their name.
+KEY_FLAGS = ("owner", "bot", "signal_cli", "port", "user_id")
+
+_PLUGIN_QUESTION = "Install the plugin in Claude Code?"
+
+
+@click.command()
+@click.option("--owner", metavar="NUMBER", help="Your own number, with + and country code.")
+@click.option("--bot", metavar="NUMBER", help="A second number, for a bot to write to you from.")
+@click.option("--no-bot", is_flag=True, help="Link your own number, and use Note to Self.")
+@click.option("--signal-cli", metavar="PATH", help="The program, if it is not on PATH.")
+@click.option("--port", metavar="PORT", help="Reach signal-cli by HTTP on this loopback port.")
+@click.option("--qr-file", type=click.Path(path_type=Path), help="Save the QR code as a PNG too.")
+@click.option(
+    "--register/--no-register",
+    default=None,
+    help="Agree to register the bot's number, which signs out any phone that uses it.",
+)
+@click.option("--captcha", metavar="LINK", help="The signalcaptcha:// link.")
+@click.option("--voice", is_flag=True, help="Get the code by a call, a minute after trying SMS.")
+@click.option("--code", metavar="DIGITS", help="The code that an earlier run had Signal send.")
+@click.option("--pin", metavar="PIN", help="The number's Signal PIN, or one to lock it with.")
+@click.option("--profile-name", metavar="NAME", help="A new bot's name in your chats.")
+@click.option(
+    "--import",
+    "source",
+    type=click.Path(path_type=Path),
+    help="Convert the config.json of cc-remote-approval or a0-signal.",
+)
+@click.option("--user-id", metavar="ID", help="Your Telegram id, if the imported chat is a group.")
+@click.option("--plugin/--no-plugin", default=None, help="Install the plugin in Claude Code.")
+@click.option("--test/--no-test", default=True, help="End with a prompt to answer on the phone.")
+@click.option(
+    "--test-wait",
+    type=click.IntRange(1, 3600),
+    default=300,
+    metavar="SECONDS",
+    show_default=True,
+    help="How long that prompt waits.",
+)
+def setup(**flags: Any) -> None:
+    """Connect your phone, write the configuration and try a prompt. Safe to run again."""
+    for number in (signal.SIGTERM, signal.SIGHUP):  # so that what was started is undone
+        signal.signal(number, lambda caught, _: sys.exit(128 + caught))
+    interview = Interview(flags)
+    draft = _draft(Home.find(), interview)
+    offers_plugin = flags["plugin"] is not False and _lacks_plugin(draft.home, interview)
+    if offers_plugin:
+        interview.expect("plugin", _PLUGIN_QUESTION)
+    if steps := STEPS.get(channel_of(draft.value("channel_type"), draft.value("api_url"))):
+        try:
+            steps(draft, interview)
+        except ChannelError as error:
+            raise click.ClickException(str(error)) from None
+    with _saved(draft):
+        is_complete = not offers_plugin or _offer_plugin(draft.home, interview)
+        if flags["test"]:
+            _try_a_prompt(draft.home, flags["test_wait"])
+    if not is_complete:
+        raise click.ClickException("The relay is set up, but its plugin is not installed.")
+    click.echo("Done. If anything seems wrong later, run `relay-fsm doctor`.")
+
+
+def _draft(home: Home, interview: Interview) -> Draft:
+    """What is saved, then what is imported, then the flags."""
+    if interview.given("bot") and interview.given("no_bot"):
+        raise click.UsageError("--bot and --no-bot exclude each other")
+    draft = Draft(home)
+    flagged = {key: value for key in KEY_FLAGS if (value := interview.given(key)) is not None}
+    if interview.given("no_bot"):
+        flagged["bot"] = None
+    try:
+        draft.update(**flagged)
+    except ValueError as error:
+        raise click.ClickException(str(error)) from None
+    if source := interview.given("source"):
+        _import(source, draft, interview)
+        draft.update(**flagged)
+    if (draft.value("chat_id") or 0) < 0 and not draft.value("user_id"):
+        question = "That chat is a group, where only you may answer. Your Telegram user id"
+        draft.update(user_id=interview.ask("user_id", question, lambda t: str(values.user_id(t))))
+    draft.check()
+    home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    home.secure()
+    return draft
+
+
+def _import(source: Path, draft: Draft, interview: Interview) -> None:
+    try:
+        if source.suffix in (".yaml", ".yml"):
+            raise ValueError("a0-signal keeps your settings in config.json; import that")
+        document = read_settings(source.expanduser())
+        found = importing.convert(document, lambda: signal_cli.ask_owner(draft, interview))
+        defaults = {k: value for k, value in found.defaults.items() if k not in draft.settings}
+        draft.update(**defaults | found.settings)
+    except ValueError as error:
+        raise click.ClickException(f"{source}: {error}") from None
+    click.echo(f"Read the settings of {found.tool}.")
+    if found.left_out:
+        click.echo(f"Not carried over: {snippet(', '.join(found.left_out), 500)}.")
+
+
+@contextmanager
+def _saved(draft: Draft) -> Iterator[None]:
+    """Save the draft. A new recipient stays only if the block ends well.
+
+    A mistyped number may be a stranger's, who would get every prompt and could approve it.
+    """
+    recipient = _recipient(draft.config())
+    is_new = recipient is not None and recipient != _recipient(draft.saved_config())
+    if draft.is_changed:
+        with desk.stopped(draft.home):  # so that the next report is about these settings
+            draft.save()
+        click.echo(f"Wrote {draft.home.config}.")
+    try:
+        yield
+    except BaseException:
+        if is_new:
+            draft.restore()
+            desk.stop(draft.home)
+            click.echo("The new settings are undone, since nobody confirmed them.", err=True)
+        raise
+
+
+def _recipient(config: Config | None) -> object:
+    """Who gets the prompts. None for Note to Self, which can only be the owner's."""
+    if config is None:
+        return None
+    if config.channel_type == "telegram":
+        return config.chat_id, config.user_id
+    return config.owner if config.bot else None
+
+
+def _lacks_plugin(home: Home, interview: Interview) -> bool:
+    try:
+        plugins = plugin.installed()
+    except plugin.PluginError as error:
+        if not interview.given("plugin"):
+            click.echo(f"Leaving out the plugin: {error.message}")
+        return bool(interview.given("plugin"))
+    plugin.refresh(home, plugins)
+    if advice := plugin.rivalry(plugins):
+        click.echo(advice)
+    return not any(found.is_ours and found.is_enabled for found in plugins)
+
+
+def _offer_plugin(home: Home, interview: Interview) -> bool:
+    """False if it was wanted and failed, which need not keep the phone from being tried."""
+    if interview.confirm("plugin", _PLUGIN_QUESTION, default=True):
+        try:
+            plugin.install(home)
+        except plugin.PluginError as error:
+            click.echo(error.message, err=True)
+            return False
+        click.echo("Installed the plugin. It takes effect in new sessions.")
+    return True
+
+
+def _try_a_prompt(home: Home, wait: float) -> None:
+    click.echo("Connecting…")
+    if (report := desk.verdict(home)).link != "up":
+        raise click.ClickException(desk.trouble_in(report))
+    click.echo("Sending a test prompt. Answer it on your phone; it may be under message requests.")
+    request = desk.pretend_command("echo hello", "Answer to finish setting up.")
+    prompt, answer = desk.ask_owner(home, "permission", request, wait)
+    if answer is None:
+        advice = desk.trouble_in(desk.verdict(home))
+        if not advice and prompt.state is State.TIMED_OUT:
+            advice = "If it never arrived, check that the number is yours and run setup again."
+        raise click.ClickException(f"The test prompt got no answer: {prompt.outcome}. {advice}")
+    click.echo(f"Your answer arrived: {answer.receipt}.")

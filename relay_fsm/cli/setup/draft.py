@@ -1,0 +1,90 @@
+"""config.json as `setup` changes it. Keys that it is not asked about stay as they were written."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from relay_fsm.config import LARGEST_FILE, Config, ConfigError, _assemble, _decode, _read_all
+from relay_fsm.home import Home, private
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """A file's JSON object. A ValueError names what is wrong with it."""
+    with path.open("rb") as file:
+        return _decode(file.read(LARGEST_FILE + 1))
+
+
+class Draft:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.is_new = not home.config.exists()
+        self._file = home.config.resolve()  # it may be a link into someone's dotfiles
+        try:
+            self._saved = {} if self.is_new else read_settings(self._file)
+        except ValueError as error:
+            raise ConfigError(f"{home.config}: {error}") from None
+        self._original = None if self.is_new else self._file.read_bytes()
+        # signal-plugin-cc took an empty `bot` for none.
+        self.settings = {k: v for k, v in self._saved.items() if (k, v) != ("bot", "")}
+
+    @property
+    def is_changed(self) -> bool:
+        return self.settings != self._saved
+
+    def value(self, key: str) -> Any:
+        """As the relay would read it, or None."""
+        return _value(self.settings, key)
+
+    def saved_value(self, key: str) -> Any:
+        return _value(self._saved, key)
+
+    def update(self, **changes: Any) -> None:
+        """None removes a key. A ValueError names a bad key or value."""
+        for key, given in changes.items():
+            if given is None:
+                if self.settings.get(key) is not None:
+                    del self.settings[key]
+            elif (value := _read_all({key: given})[key]) != self.value(key):
+                is_whole = isinstance(value, float) and value.is_integer()
+                self.settings[key] = int(value) if is_whole else value
+
+    def check(self) -> None:
+        """Raise for a mistake in any one key, before questions are asked."""
+        try:
+            _read_all(self.settings)
+        except ValueError as error:
+            raise ConfigError(f"{self.home.config}: {error}") from None
+
+    def config(self) -> Config:
+        try:
+            return _assemble(_read_all(self.settings))
+        except ValueError as error:
+            raise ConfigError(f"these settings will not do: {error}") from None
+
+    def saved_config(self) -> Config | None:
+        with suppress(ValueError):
+            return _assemble(_read_all(self._saved))
+        return None
+
+    def save(self) -> None:
+        self._write(f"{json.dumps(self.settings, indent=2, ensure_ascii=False)}\n".encode())
+
+    def restore(self) -> None:
+        if self._original is None:
+            self._file.unlink(missing_ok=True)
+        else:
+            self._write(self._original)
+
+    def _write(self, content: bytes) -> None:
+        """In one step, since a hook may be reading it."""
+        new = self._file.with_suffix(".new")
+        with open(new, "wb", opener=private) as file:
+            file.write(content)
+        new.replace(self._file)
+
+
+def _value(settings: dict[str, Any], key: str) -> Any:
+    with suppress(KeyError, ValueError):
+        return _read_all({key: settings[key]})[key]
+    return None

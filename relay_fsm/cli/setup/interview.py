@@ -1,0 +1,66 @@
+"""Questions. Each is answered by the flag of its name, or else at the terminal."""
+
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import click
+
+with suppress(ImportError):
+    import readline  # noqa: F401 - without it, macOS cuts a pasted captcha at 1024 bytes
+
+
+class Interview:
+    def __init__(self, flags: Mapping[str, Any]) -> None:
+        self.has_terminal = sys.stdin is not None and sys.stdin.isatty()
+        self._flags = {name: value for name, value in flags.items() if value is not None}
+
+    def given(self, name: str) -> Any:
+        """The flag's value, or None."""
+        return self._flags.get(name)
+
+    def ask(
+        self,
+        name: str,
+        question: str,
+        read: Callable[[str], str] = str.strip,
+        *,
+        default: str | None = None,
+        secret: bool = False,
+    ) -> str:
+        """A flag answers once, so that a refused answer is never tried twice."""
+        if name in self._flags:
+            try:
+                return read(self._flags.pop(name))
+            except ValueError as error:
+                raise click.ClickException(f"{_flag(name)} must be {error}") from None
+        if not self.has_terminal:
+            if default is None:
+                raise _missing(_flag(name), question)
+            return default
+        while True:
+            text = click.prompt(question, default, hide_input=secret, show_default=bool(default))
+            try:
+                return text if text == default else read(text)
+            except ValueError as error:
+                click.echo(f"It must be {error}.")
+
+    def confirm(self, name: str, question: str, *, default: bool) -> bool:
+        self.expect(name, question)
+        return bool(self._flags[name]) if name in self._flags else click.confirm(question, default)
+
+    def expect(self, name: str, question: str) -> None:
+        """Fail now if a later yes-or-no question could not be asked."""
+        if name not in self._flags and not self.has_terminal:
+            raise _missing(f"{_flag(name)} or {_flag(f'no_{name}')}", question)
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _missing(flag: str, question: str) -> click.ClickException:
+    error = click.ClickException(f"There is no terminal to ask at, so add {flag}: {question}")
+    error.exit_code = 2
+    return error

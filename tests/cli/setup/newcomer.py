@@ -1,0 +1,106 @@
+"""Someone who has only just installed relay-fsm, with a PATH that holds nothing but signal-cli."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack, suppress
+
+from tests.support.relay import Relay
+from tests.support.signal import SignalStandin
+from tests.support.waiting import PATIENCE, wait_until
+
+
+class Run:
+    """A command that runs while the test plays the phone, at a terminal or without one."""
+
+    def __init__(self, arguments, env, terminal):
+        self._ours, theirs = pty.openpty() if terminal else os.pipe()
+        self.process = subprocess.Popen(
+            [sys.executable, "-I", "-m", "relay_fsm", *map(str, arguments)],
+            env=env,
+            stdin=theirs if terminal else subprocess.DEVNULL,
+            stdout=theirs,
+            stderr=theirs,
+            start_new_session=True,
+        )
+        os.close(theirs)
+        self._bytes, self._seen = b"", 0
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    @property
+    def output(self):
+        return self._bytes.decode(errors="replace")
+
+    def wait_for(self, text):
+        wait_until(lambda: text in self.output[self._seen :], lambda: f"{text} in {self.output}")
+        self._seen = self.output.index(text, self._seen) + len(text)
+
+    def answer(self, question, text):
+        self.wait_for(question)
+        os.write(self._ours, f"{text}\n".encode())
+
+    def ends(self, status):
+        """Its output, once it has ended with this status."""
+        self.process.wait(2 * PATIENCE)
+        self._reader.join(PATIENCE)
+        assert self.process.returncode == status, self.output
+        assert "Traceback" not in self.output
+        return self.output
+
+    def close(self):
+        self.process.terminate()
+        self.process.wait(PATIENCE)
+        self._reader.join(PATIENCE)
+        os.close(self._ours)
+
+    def _read(self):
+        with suppress(OSError):  # how a terminal ends
+            while data := os.read(self._ours, 65536):
+                self._bytes += data
+
+
+class Newcomer(ExitStack):
+    def __init__(self, folder, mode, **options):
+        super().__init__()
+        self.phone = self.enter_context(SignalStandin(mode, **options))
+        self.phone.link_timeout = PATIENCE
+        self.relay = Relay(folder)
+        self.callback(self.relay.close)
+        self.home = self.relay.home
+        self.home.root.rmdir()
+        self.program = self.phone.program(folder / "bin")
+        self.relay.env |= {"PATH": str(self.program.parent), "TERM": "xterm"}
+
+    def run(self, *arguments, terminal=False):
+        run = Run(arguments, self.relay.env, terminal)
+        self.callback(run.close)
+        return run
+
+    def write(self, content):
+        self.home.root.mkdir(mode=0o700, exist_ok=True)
+        self.home.config.touch(mode=0o600)
+        is_raw = isinstance(content, bytes)
+        self.home.config.write_bytes(content if is_raw else json.dumps(content).encode())
+
+    @property
+    def settings(self):
+        return json.loads(self.home.config.read_bytes())
+
+    def allow_the_test(self):
+        self.phone.react(self.phone.wait_for_text("A test;").timestamp, "👍")
+
+    def called(self, method):
+        return [call.params for call in self.phone.calls if call.method == method]
+
+    def hold_the_account(self):
+        """Run a signal-cli that is not the relay's."""
+        address = ["--socket", str(self.relay.folder / "other")]
+        command = [self.program, "-a", self.phone.account.number, "daemon", *address]
+        other = subprocess.Popen(command, env=self.relay.env, stderr=subprocess.PIPE)
+        self.enter_context(other)
+        self.callback(other.kill)
+        assert b"Started" in other.stderr.readline()

@@ -1,0 +1,98 @@
+"""`setup --import`."""
+
+import json
+
+import pytest
+
+from tests.support.signal import BOT, OWNER, STRANGER
+
+TOKEN = "123456:made-up-for-tests"
+TELEGRAM = {"channel_type": "telegram", "bot_token": TOKEN, "chat_id": "4242"}
+A0 = {"api": {"mode": "integrated"}, "phone_number": BOT.number}
+
+
+@pytest.fixture
+def user(newcomer, tmp_path):
+    def bring(document, *flags):
+        is_raw = isinstance(document, bytes)
+        (tmp_path / "old.json").write_bytes(document if is_raw else json.dumps(document).encode())
+        return user.run("setup", "--import", tmp_path / "old.json", *flags)
+
+    user = newcomer()
+    user.bring = bring
+    return user
+
+
+def test_cc_remote_approval_keeps_its_timing(user):
+    old = TELEGRAM | {"stop_wait_seconds": "240", "stop_hook_enabled": "false", "theme": "x"}
+    output = user.bring(old, "--no-test").ends(0)
+    assert user.settings == TELEGRAM | {
+        "chat_id": 4242,
+        "listen": 240,
+        "stop_hook_enabled": False,
+        "escalation_seconds": 20,
+        "elicitation_timeout": 60,
+        "wait": 80_000,
+    }
+    assert "Not carried over: theme." in output
+    assert TOKEN not in output
+
+
+def test_the_users_keys_stay_but_the_token_never_goes_to_signals_address(user):
+    user.write({"owner": OWNER.number, "api_url": "http://127.0.0.1:8080", "wait": 90})
+    user.bring(TELEGRAM, "--no-test").ends(0)
+    assert user.settings["wait"] == 90
+    assert "api_url" not in user.settings
+
+
+def test_a_telegram_group_needs_the_owners_id(user):
+    group = TELEGRAM | {"chat_id": "-100123"}
+    assert "--user-id" in user.bring(group, "--no-test").ends(2)
+    user.bring(group, "--user-id", 7, "--no-test").ends(0)
+    assert (user.settings["chat_id"], user.settings["user_id"]) == (-100123, 7)
+
+
+def test_a0_signal_reaches_an_answered_prompt_and_its_lists_name_no_owner(user):
+    old = A0 | {"chat_bridge": {"allowed_numbers": [STRANGER.number], "allow_elevated": True}}
+    assert "add --owner" in user.bring(old).ends(2)
+    run = user.bring(old, "--owner", OWNER.number)
+    user.allow_the_test()
+    assert "Not carried over: chat_bridge." in run.ends(0)
+    assert user.settings == {
+        "channel_type": "signal",
+        "owner": OWNER.number,
+        "bot": BOT.number,
+        "signal_cli": str(user.program),
+    }
+
+
+def test_a0_signal_on_the_owners_number_through_the_rest_api(user):
+    api = {"mode": "external", "base_url": "http://127.0.0.1:8080/", "auth_token": "hush"}
+    old = {"api": api, "phone_number": "+1 555 555 0101"}
+    output = user.bring(old, "--owner", OWNER.number, "--no-test").ends(0)
+    assert "api.auth_token" in output
+    assert "hush" not in output
+    address = "http://127.0.0.1:8080"
+    assert user.settings == {"channel_type": "signal", "owner": OWNER.number, "api_url": address}
+
+
+def test_a0_signal_with_a_daemon_on_this_computer(user):
+    old = A0 | {"api": {"base_url": user.phone.url}}
+    user.bring(old, "--owner", OWNER.number, "--no-test").ends(0)
+    assert user.settings["port"] == user.phone.port
+
+
+@pytest.mark.parametrize(
+    ("document", "cause"),
+    [
+        (b'{"bot_token": "1:a", "chat_id": 1,}', "trailing comma"),
+        ({"name": "something else"}, "not a configuration of"),
+        (TELEGRAM | {"bot_token": ""}, '"bot_token" is missing'),
+        (TELEGRAM | {"stop_wait_seconds": "soon"}, '"stop_wait_seconds" must be a number'),
+        (A0 | {"phone_number": "5550100"}, '"phone_number" must be'),
+        (A0 | {"api": {"mode": "external"}}, '"base_url" is missing'),
+    ],
+)
+def test_a_file_that_cannot_be_converted(user, document, cause):
+    assert cause in user.bring(document, "--owner", OWNER.number, "--no-test").ends(1)
+    assert not user.home.config.exists()

@@ -1,0 +1,71 @@
+"""`setup` and `doctor` with the real client's plugins."""
+
+import json
+
+import pytest
+
+from tests.cli.setup.newcomer import Newcomer
+from tests.support.rig import tool
+from tests.support.signal import BOT, OWNER
+
+AS_BOT = ("setup", "--owner", OWNER.number, "--bot", BOT.number)
+
+
+@pytest.fixture
+def user(bare_client, tmp_path):
+    """A newcomer whose `claude` is the rig's."""
+    with Newcomer(tmp_path, "bot") as user:
+        (user.program.parent / "claude").symlink_to(bare_client.binary)
+        bare_client.env["SIGNAL_CC_HOME"] = str(user.home.root)
+        user.relay.env = bare_client.env | {"PATH": str(user.program.parent)}
+        yield user
+
+
+def test_the_plugin_that_setup_installs_relays_a_prompt(user, bare_client):
+    assert "--plugin or --no-plugin" in user.run(*AS_BOT).ends(2)
+    assert not user.phone.starts
+    run = user.run(*AS_BOT, terminal=True)
+    run.answer("Install the plugin in Claude Code? [Y/n]: ", "")
+    user.allow_the_test()
+    assert "Installed the plugin" in run.ends(0)
+    assert "is enabled" in user.run("doctor").ends(0)
+    assert "Install" not in user.run("setup", "--no-test").ends(0)
+
+    user.run("away").ends(0)
+    bare_client.api.reply(tool("Bash", command="touch made"))
+    client = bare_client.spawn("-p", "go")
+    user.phone.react(user.phone.wait_for_text("touch made").timestamp, "👍")
+    client.communicate(timeout=60)
+    assert (bare_client.project / "made").exists()
+
+
+def test_doctor_names_a_missing_plugin_and_an_old_one(user, bare_client, tmp_path):
+    manifest = tmp_path / "old/.claude-plugin/marketplace.json"
+    manifest.parent.mkdir(parents=True)
+    plugins = [{"name": "signal", "source": "./"}]
+    market = {"name": "signal-plugin-cc", "owner": {"name": "A test"}, "plugins": plugins}
+    manifest.write_text(json.dumps(market))
+    bare_client.run("plugin", "marketplace", "add", str(tmp_path / "old")).check_returncode()
+    bare_client.run("plugin", "install", "signal@signal-plugin-cc").check_returncode()
+    advice = "claude plugin uninstall signal@signal-plugin-cc"
+
+    assert advice in user.run(*AS_BOT, "--no-plugin", "--no-test").ends(0)
+    output = user.run("doctor").ends(1)
+    assert "relay-fsm setup --plugin" in output
+    assert advice in output
+
+    bare_client.run(*advice.split()[1:]).check_returncode()
+    user.run("setup", "--plugin", "--no-test").ends(0)
+    user.run("doctor").ends(0)
+
+
+def test_setup_mends_a_plugin_that_is_disabled_or_has_lost_its_python(user, bare_client):
+    installing = (*AS_BOT, "--plugin", "--no-test")
+    user.run(*installing).ends(0)
+    bare_client.run("plugin", "disable", "relay-fsm@relay-fsm").check_returncode()
+    assert "disabled" in user.run("doctor").ends(1)
+    user.run(*installing).ends(0)
+    (user.home.root / "plugin/interpreter").write_text("/gone/python\n")
+    assert "Python" in user.run("doctor").ends(1).partition("fail  plugin")[2]
+    user.run(*installing).ends(0)
+    user.run("doctor").ends(0)
