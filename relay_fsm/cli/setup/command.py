@@ -69,7 +69,7 @@ def setup(**flags: Any) -> None:
         signal.signal(number, lambda caught, _: sys.exit(128 + caught))
     interview = Interview(flags)
     draft = _draft(Home.find(), interview)
-    offers_plugin = flags["plugin"] is not False and _lacks_plugin(draft.home, interview)
+    offers_plugin = _lacks_plugin(draft.home, interview) and flags["plugin"] is not False
     if offers_plugin:
         interview.expect("plugin", _PLUGIN_QUESTION)
     if steps := STEPS.get(channel_of(draft.value("channel_type"), draft.value("api_url"))):
@@ -160,7 +160,7 @@ def _lacks_plugin(home: Home, interview: Interview) -> bool:
     try:
         plugins = plugin.installed()
     except plugin.PluginError as error:
-        if not interview.given("plugin"):
+        if interview.given("plugin") is None:
             click.echo(f"Leaving out the plugin: {error.message}")
         return bool(interview.given("plugin"))
     plugin.refresh(home, plugins)

@@ -11,6 +11,13 @@ with suppress(ImportError):
     import readline  # noqa: F401 - without it, macOS cuts a pasted captcha at 1024 bytes
 
 
+class Unanswerable(click.ClickException):
+    exit_code = 2
+
+    def __init__(self, flag: str, question: str) -> None:
+        super().__init__(f"There is no terminal to ask at, so add {flag}: {question}")
+
+
 class Interview:
     def __init__(self, flags: Mapping[str, Any]) -> None:
         self.has_terminal = sys.stdin is not None and sys.stdin.isatty()
@@ -37,7 +44,7 @@ class Interview:
                 raise click.ClickException(f"{_flag(name)} must be {error}") from None
         if not self.has_terminal:
             if default is None:
-                raise _missing(_flag(name), question)
+                raise Unanswerable(_flag(name), question)
             return default
         while True:
             text = click.prompt(question, default, hide_input=secret, show_default=bool(default))
@@ -53,14 +60,8 @@ class Interview:
     def expect(self, name: str, question: str) -> None:
         """Fail now if a later yes-or-no question could not be asked."""
         if name not in self._flags and not self.has_terminal:
-            raise _missing(f"{_flag(name)} or {_flag(f'no_{name}')}", question)
+            raise Unanswerable(f"{_flag(name)} or {_flag(f'no_{name}')}", question)
 
 
 def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
-
-
-def _missing(flag: str, question: str) -> click.ClickException:
-    error = click.ClickException(f"There is no terminal to ask at, so add {flag}: {question}")
-    error.exit_code = 2
-    return error
