@@ -55,7 +55,9 @@ def convert(document: Settings, owner: Callable[[], str]) -> Imported:
 def _from_cc_remote_approval(document: Settings) -> Imported:
     _require(document, "bot_token", "chat_id")
     settings = {
-        ours: _read(document, key, ours) for key, ours in _RENAMED.items() if key in document
+        ours: _read(document, key, ours)
+        for key, ours in _RENAMED.items()
+        if document.get(key) is not None
     }
     return Imported(
         "cc-remote-approval",
@@ -78,7 +80,10 @@ def _from_a0_signal(document: Settings, owner: Callable[[], str]) -> Imported:
     if api.get("auth_token"):
         left_out.append("api.auth_token")
     address = str(api.get("base_url") or "").strip()
-    if str(api.get("mode")).strip().lower() == "external":
+    mode = str(api.get("mode") or "integrated").strip().lower()
+    if mode not in ("integrated", "external"):
+        raise ValueError('"mode" must be "integrated" or "external"')
+    if mode == "external":
         _require(api, "base_url")
         settings |= {"api_url": _read(api, "base_url", "api_url"), "port": None}
     elif urlsplit(address).hostname in ("127.0.0.1", "localhost"):

@@ -25,7 +25,7 @@ def user(newcomer, tmp_path):
 
 def test_cc_remote_approval_keeps_its_timing(user):
     old = TELEGRAM | {"stop_wait_seconds": "240", "stop_hook_enabled": "false", "theme": "x"}
-    output = user.bring(old, "--no-test").ends(0)
+    output = user.bring(old | {"escalation_seconds": None}, "--no-test").ends(0)
     assert user.settings == TELEGRAM | {
         "chat_id": 4242,
         "listen": 240,
@@ -90,6 +90,7 @@ def test_a0_signal_with_a_daemon_on_this_computer(user):
         (TELEGRAM | {"bot_token": ""}, '"bot_token" is missing'),
         (TELEGRAM | {"stop_wait_seconds": "soon"}, '"stop_wait_seconds" must be a number'),
         (A0 | {"phone_number": "5550100"}, '"phone_number" must be'),
+        (A0 | {"api": {"mode": "externel"}}, '"mode" must be'),
         (A0 | {"api": {"mode": "external"}}, '"base_url" is missing'),
     ],
 )
