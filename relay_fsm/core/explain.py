@@ -99,7 +99,7 @@ def _cause(prompt: Prompt, cause: Cause) -> str:
     return {
         Cause.SWITCH: "the away switch was on",
         Cause.ALWAYS: "`idle` is 0, so you always count as away",
-        Cause.IDLE: f"the computer had had no input for {span(prompt.idle)} (`idle`)",
+        Cause.IDLE: f"the computer had been idle for {span(prompt.idle)} (`idle`)",
         Cause.ESCALATION: f"it had stood for {span(prompt.escalation or 0)} (`escalation_seconds`)",
         Cause.DIRECT: "a program asked for the phone directly",
         Cause.REPLY: "you replied to the turn before it",

@@ -28,6 +28,7 @@ SHOWN = (
     "context_max_chars",
     "keep_text_days",
     "port",
+    "channel_type",
 )
 _NO_NUMBER = {"escalation_seconds": "automatic", "elicitation_timeout": "as wait"}
 _NEVER = "never"  # `null` in the file, for `escalation_seconds`
@@ -53,10 +54,12 @@ def fields(config: Config) -> list[Field]:
 
 
 def others(config: Config) -> dict[str, str]:
+    """What to say of each other key, which is nothing if it is not set."""
+
     def describe(key: str, value: object) -> str:
         if key in SHOWN and value is not None:
             return _text(value)
-        return "not set" if value == Config._field_defaults.get(key) else "set"
+        return "" if value == Config._field_defaults.get(key) else "set"
 
     return {key: describe(key, v) for key, v in config._asdict().items() if key not in TIMING}
 

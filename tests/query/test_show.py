@@ -13,7 +13,7 @@ def test_show_tells_the_whole_story(relay, world):
     text = relay.cli("show", f"[{hook.tag.upper()}]").stdout
     assert text.startswith(
         f"[{hook.tag}] Bash permission in project: answered\n"
-        "It reached the phone because the computer had had no input for 60 s (`idle`).\n"
+        "It reached the phone because the computer had been idle for 60 s (`idle`).\n"
     )
     assert "\n  curl -u ‹hidden› ‹U+001B›[2J\n" in text
     assert "as the reason: not with ‹hidden›‹U+0007›\n" in text
@@ -57,7 +57,7 @@ def test_an_unknown_tag(relay):
     ("settings", "idle", "because"),
     [
         ({"idle": 0}, 0, "`idle` is 0, so you always count as away"),
-        ({"idle": 600}, 700, "the computer had had no input for 10 min (`idle`)"),
+        ({"idle": 600}, 700, "the computer had been idle for 10 min (`idle`)"),
         ({"escalation_seconds": 15}, 0, "it had stood for 15 s (`escalation_seconds`)"),
         ({}, None, "idle time could not be read, and it had stood for 20 s"),
     ],

@@ -56,3 +56,9 @@ def test_a_replaced_journal_is_followed(ui, relay, world):
     assert ui.http.get("/").status_code == 503
     with open_journal(relay.home):
         assert query(ui, "SELECT count(*) AS n FROM prompts").json() == [{"n": 0}]
+
+
+def test_an_error_prints_no_variables_to_the_terminal(ui):
+    assert query(ui, "SELECT a FROM nowhere").status_code == 400
+    ui.process.kill()
+    assert ui.process.communicate()[0] == ""

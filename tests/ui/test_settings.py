@@ -63,3 +63,10 @@ def test_a_linked_file_stays_linked(relay, tmp_path):
 def test_values_are_shown_only_by_the_allow_list():
     listed = settings.others(Config(*["private"] * len(Config._fields)))
     assert {key for key, text in listed.items() if text != "set"} == set(settings.SHOWN)
+
+
+def test_a_bot_token_never_reaches_the_page(ui, relay):
+    token = "123456789:AA" + "x" * 33
+    relay.configure(bot_token=token)
+    text = ui.http.get("/").text
+    assert ("<code>bot_token</code></dt><dd>set<" in text, token[10:] in text) == (True, False)
