@@ -29,6 +29,7 @@ _FACTS: dict[type, str] = {
     e.Opened: "opened, and held at the computer",
     e.Sent: "sent, and waiting for an answer",
     e.TimedOut: "timed out",
+    e.Unanswered: "the channel never said whether a message arrived",
     e.Drafted: "part of an answer came",
     e.Hinted: "a note drew a hint on how to answer",
     e.Taken: "the session took the answer",

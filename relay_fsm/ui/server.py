@@ -6,7 +6,6 @@ import socket
 from collections.abc import Callable
 
 import uvicorn
-from datasette import handle_exception
 from datasette.plugins import DEFAULT_PLUGINS, pm
 
 from relay_fsm.home import Home
@@ -21,7 +20,8 @@ def serve(home: Home, listener: socket.socket, announce: Callable[[str], None]) 
     for name, plugin in pm.list_name_plugin():
         if name not in DEFAULT_PLUGINS:
             pm.unregister(plugin)
-    handle_exception.rich = None  # with it, a traceback would print every local variable
+    # With rich, Datasette would print every local variable for each error, even a mistyped query.
+    pm.get_plugin("datasette.handle_exception").rich = None
     datasette = explorer(home)
     pm.register(Pages(home, datasette))
     gate = Gate(datasette.app(), listener.getsockname()[1], script_hashes(datasette))

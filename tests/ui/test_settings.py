@@ -67,6 +67,6 @@ def test_values_are_shown_only_by_the_allow_list():
 
 def test_a_bot_token_never_reaches_the_page(ui, relay):
     token = "123456789:AA" + "x" * 33
-    relay.configure(bot_token=token)
+    relay.configure(channel_type="telegram", bot_token=token, chat_id=5550101)
     text = ui.http.get("/").text
     assert ("<code>bot_token</code></dt><dd>set<" in text, token[10:] in text) == (True, False)
