@@ -7,6 +7,8 @@ from relay_fsm import config
 from relay_fsm.core.events import Entry, Opened
 from relay_fsm.core.prompt import Prompt, apply, begin
 from relay_fsm.home import Home
+from relay_fsm.journal import reading
+from relay_fsm.journal.database import JournalReplaced
 from relay_fsm.journal.store import open_journal
 from relay_fsm.library.places import BEAT, Folder, home_at
 
@@ -30,8 +32,10 @@ def follow_journal(
     place = home_at(home)
     if not place.journal.exists():
         config.load(place, {})  # a mistaken folder must not read as an empty journal
+        with open_journal(place):
+            pass
     # Not in the generator, which would run only once the caller asked for an entry.
-    with open_journal(place) as journal:
+    with reading.read_journal(place) as journal:
         start = journal.last_seq() if after is None else after
     return _entries(place, start, cancel or threading.Event())
 
@@ -48,11 +52,19 @@ def replay(entries: Iterable[Entry]) -> dict[str, Prompt]:
 
 
 def _entries(home: Home, after: int, cancel: threading.Event) -> Iterator[Entry]:
-    with open_journal(home) as journal:
-        while True:
-            journal.database.check_in_place()
+    inode = _inode(home)
+    with reading.read_journal(home) as journal:
+        while _inode(home) == inode:  # a connection goes on reading a file that is gone
             for entry in journal.entries(after):
                 after = entry.seq
                 yield entry
             if cancel.wait(BEAT):
                 return
+    raise JournalReplaced(f"{home.journal} was moved or removed while in use")
+
+
+def _inode(home: Home) -> int | None:
+    try:
+        return home.journal.stat().st_ino
+    except FileNotFoundError:
+        return None

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from concurrent.futures import Future
 from pathlib import Path
 
@@ -10,11 +11,14 @@ from relay_fsm.adapters.desk_process import DeskProcess
 from relay_fsm.core.events import Opened, Standing
 from relay_fsm.core.machine import State
 from relay_fsm.core.prompt import LONGEST_WAIT
+from relay_fsm.home import Home
 from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import open_journal
 from relay_fsm.library.places import BEAT, Folder, home_at
 from relay_fsm.library.requests import Permission, Request, check_name, translate
 from relay_fsm.library.result import Result, result_of
+
+REPORTING_TIME = 2.0
 
 
 def ask(
@@ -62,10 +66,7 @@ def ask(
             lambda: asking.GAVE_UP if cancel and cancel.is_set() else None,
             longest_beat=BEAT,
         )
-    if prompt.state is not State.FAILED:
-        return result_of(prompt, answer)
-    report = DeskProcess(place).report()
-    return result_of(prompt, None, (report and report.trouble) or "Run `relay-fsm doctor`.")
+    return result_of(prompt, answer, _trouble(place) if prompt.state is State.FAILED else "")
 
 
 async def ask_async(
@@ -96,3 +97,13 @@ async def ask_async(
         cancel.set()
         await asyncio.wait([ended])  # so that nothing can be approved once the caller moves on
         raise
+
+
+def _trouble(home: Home) -> str:
+    """The desk ends a prompt a moment before it reports why."""
+    desk, deadline = DeskProcess(home), time.monotonic() + REPORTING_TIME
+    while not ((report := desk.report()) and report.trouble):
+        if time.monotonic() >= deadline:
+            return "Run `relay-fsm doctor`."
+        time.sleep(0.02)
+    return report.trouble

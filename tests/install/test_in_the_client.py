@@ -13,11 +13,6 @@ from tests.support.rig import tool
 from tests.support.waiting import wait_until
 
 PLUGIN = "relay-fsm@relay-fsm"
-PREPARE = """
-from relay_fsm.home import Home
-from relay_fsm.hooks.marketplace import prepare
-print(prepare(Home.find()))
-"""
 
 
 @pytest.fixture
@@ -106,7 +101,7 @@ def test_a_new_user_with_only_python_gets_there_by_the_setup_skill(
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_a_package_runs_the_demo_and_installs_the_plugin(
-    client, machine, repository, phone, source
+    client, machine, repository, relay, phone, source
 ):
     machine.install("uv")
     package = f"git+{repository.url}"
@@ -120,11 +115,11 @@ def test_a_package_runs_the_demo_and_installs_the_plugin(
     demo = machine.run(command, "demo", input="y\n")
     assert json.loads(demo.rpartition("\nrelay.log\n")[2].splitlines()[0])["outcome"] == "answered"
 
-    folder = machine.run(command.resolve().with_name("python"), "-Ic", PREPARE).strip()
     client.env |= machine.env
-    plugin(client, "validate", "--strict", folder)
-    plugin(client, "marketplace", "add", folder)
-    plugin(client, "install", PLUGIN)
+    client.put_on_path()
+    machine.env = client.env
+    assert "Installed the plugin" in machine.run(command, "setup", "--plugin", "--no-test")
+    plugin(client, "validate", "--strict", str(relay.home.root / "plugin"))
     client.start()
     status = command_of(client, "status")
     approve_a_command(client, phone, "made.txt")

@@ -1,12 +1,22 @@
+import os
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import pytest
 
 from relay_fsm import ask
 from tests.client.conftest import bare_client  # noqa: F401
+
+
+@pytest.fixture
+def relay(relay):
+    """A desk that this process starts takes its environment, so that too must be a scratch one."""
+    kept = {key: value for key, value in os.environ.items() if key.startswith(("CI", "PYTEST_"))}
+    with patch.dict(os.environ, relay.env | kept, clear=True):
+        yield relay
 
 
 @pytest.fixture

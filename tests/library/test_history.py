@@ -53,6 +53,13 @@ def test_following_a_journal_that_is_removed_fails(relay):
         next(entries)
 
 
+def test_reading_leaves_a_damaged_journal_where_it_is(relay):
+    relay.home.journal.write_text("not a database" * 100)
+    with pytest.raises(JournalError, match="cannot be read"):
+        read_journal(home=relay.home.root)
+    assert relay.home.journal.read_text() == "not a database" * 100
+
+
 def test_a_new_relay_has_no_entries_but_a_wrong_folder_is_an_error(relay):
     assert list(read_journal(home=relay.home.root)) == []
     with pytest.raises(ConfigError, match="there is no"):
