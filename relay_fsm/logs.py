@@ -11,7 +11,12 @@ from relay_fsm.home import private
 
 LIMIT = 500_000  # bytes in a log, and in its one older copy
 
-_IDENTIFIER = re.compile(r"\+\d{6,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_IDENTIFIER = re.compile(
+    r"\+\d{6,}"  # a phone number
+    r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # an account
+    r"|\d{6,}:[\w-]{10,}",  # a bot's token
+    re.IGNORECASE,
+)
 
 
 class _Formatter(logging.Formatter):

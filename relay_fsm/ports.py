@@ -34,7 +34,7 @@ class Link(Enum):
 
 @dataclass(frozen=True)
 class Stray:
-    """Another program, such as a second relay, wrote in the chat."""
+    """Someone else, such as a second relay or a group's member, wrote in the chat, or may have."""
 
     ref: str
 

@@ -13,6 +13,12 @@ class Event:
     arrived: float
 
 
+@dataclass(frozen=True)
+class Recipient:
+    number: str  # a send has failed unless it reaches this person...
+    group: str | None = None  # ...in this group, if not directly
+
+
 class Connection(Protocol):
     """Used once. Its events outlive it: the next connection yields those that it did not."""
 
@@ -27,10 +33,13 @@ class Connection(Protocol):
     def events(self) -> Iterator[Event]:
         """Yield events until the connection fails or is closed."""
 
-    def send(self, item: Message | Poll, to: str) -> int:
+    def send(self, item: Message | Poll, to: Recipient) -> int:
         """Return the message's timestamp."""
 
-    def close_poll(self, timestamp: int, to: str) -> None: ...
+    def close_poll(self, timestamp: int, to: Recipient) -> None: ...
+
+    def create_group(self, name: str, member: str) -> str:
+        """Return the id of a new group of the account and that number, which may be its own."""
 
     def close(self) -> None:
         """Make every other method fail soon, in whichever thread it runs."""

@@ -1,15 +1,20 @@
-"""The owner's Signal chat: a conversation with a bot number, or Note to Self."""
+"""The owner's Signal chat: a conversation with a bot number, Note to Self, or a group."""
 
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 
 from relay_fsm.adapters.signal import envelopes, failures
-from relay_fsm.adapters.signal.backend import Backend, Connection
+from relay_fsm.adapters.signal.backend import Backend, Connection, Recipient
 from relay_fsm.adapters.signal.patience import Patience
+from relay_fsm.adapters.signal.rest.backend import RestBackend
 from relay_fsm.adapters.signal.signal_cli import SignalCli
-from relay_fsm.core.chat import Chat, Outgoing, Poll
+from relay_fsm.core.chat import Chat, Message, Outgoing, Poll
+from relay_fsm.core.display.text import join
 from relay_fsm.home import Home
 from relay_fsm.ports import Channel, ChannelError, Link, News
+
+MESSAGE_BYTES = 2000  # past this a phone folds the message, and hides its end
 
 
 def open_signal(
@@ -19,20 +24,32 @@ def open_signal(
     bot: str | None,
     program: str,
     port: int | None,
+    api_url: str | None = None,
+    group: str | None = None,
     patience: Patience | None = None,
 ) -> Channel:
     """Nothing is read, started or reached until `listen`."""
-    account = bot or owner
-    backend = SignalCli(home, account, program, port, patience or Patience())
-    return SignalChannel(backend, account=account, owner=owner)
+    account, patience = bot or owner, patience or Patience()
+    backend = (
+        RestBackend(api_url, account, patience)
+        if api_url
+        else SignalCli(home, account, program, port, patience)
+    )
+    return SignalChannel(backend, account=account, owner=owner, group=group)
 
 
 class SignalChannel:
-    def __init__(self, backend: Backend, *, account: str, owner: str) -> None:
-        self.chat = Chat(holds_notes=account == owner)
+    def __init__(
+        self, backend: Backend, *, account: str, owner: str, group: str | None = None
+    ) -> None:
+        self._mark = envelopes.RELAY_MARK if group and account == owner else ""
+        self.chat = Chat(
+            limit=MESSAGE_BYTES - len(self._mark.encode()),
+            holds_notes=account == owner and not group,
+        )
         self._backend = backend
         self._account = account
-        self._owner = owner
+        self._owner = Recipient(owner, group)
         self._parties: envelopes.Parties | None = None
         self._lock = threading.Lock()
         self._listening: Connection | None = None  # until it fails or we hang up
@@ -53,10 +70,12 @@ class SignalChannel:
             connection.close()
 
     def send(self, item: Outgoing) -> str:
+        if isinstance(item, Message):
+            item = replace(item, text=join(item.text, self._mark))
         return str(self._connection().send(item, self._owner))
 
     def retire(self, ref: str, item: Outgoing, outcome: str) -> None:
-        if isinstance(item, Poll):
+        if isinstance(item, Poll) and ref.isdigit():  # else another channel sent it
             self._connection().close_poll(int(ref), self._owner)
 
     def hang_up(self) -> None:
@@ -75,8 +94,9 @@ class SignalChannel:
         yield Link.CONNECTING
         connection.open()
         # Looked up once: the server limits lookups, and a number can change hands.
+        owner = self._owner
         parties = self._parties = self._parties or envelopes.Parties(
-            self._account, self._owner, connection.find_uuid(self._owner)
+            self._account, owner.number, connection.find_uuid(owner.number), owner.group
         )
         connection.subscribe()
         self._connected = connection

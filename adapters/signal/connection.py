@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from relay_fsm.adapters.signal import failures, outgoing, rpc
-from relay_fsm.adapters.signal.backend import Event
+from relay_fsm.adapters.signal.backend import Event, Recipient
 from relay_fsm.adapters.signal.patience import Patience
 from relay_fsm.adapters.signal.shapes import at, list_at, number_at, text_at
 from relay_fsm.core.chat import Message, Poll
@@ -77,17 +77,22 @@ class RpcConnection:
                     raise item.error
             self._check_health()
 
-    def send(self, item: Message | Poll, to: str) -> int:
+    def send(self, item: Message | Poll, to: Recipient) -> int:
         if isinstance(item, Poll):
             method, params = "sendPollCreate", outgoing.poll_params(item)
         else:
             method, params = "send", outgoing.message_params(item)
-        if to == self._account:
+        if to.number == self._account:
             params["notifySelf"] = True  # or the phone stays silent
-        return self._deliver(method, recipient=[to], **params)
+        return self._deliver(method, to, **params)
 
-    def close_poll(self, timestamp: int, to: str) -> None:
-        self._deliver("sendPollTerminate", recipient=[to], pollTimestamp=timestamp)
+    def close_poll(self, timestamp: int, to: Recipient) -> None:
+        self._deliver("sendPollTerminate", to, pollTimestamp=timestamp)
+
+    def create_group(self, name: str, member: str) -> str:
+        if not (group := text_at(self._call("updateGroup", name=name, member=[member]), "groupId")):
+            raise failures.unexpected()
+        return group
 
     def close(self) -> None:
         self._closed.set()
@@ -130,9 +135,10 @@ class RpcConnection:
         params["account"] = self._account
         return _result(self._transport.call(method, params, self._patience.call))
 
-    def _deliver(self, method: str, **params: object) -> int:
-        sent = self._call(method, **params)
-        if failure := failures.undelivered(sent):
+    def _deliver(self, method: str, to: Recipient, **params: object) -> int:
+        target = {"groupId": [to.group]} if to.group else {"recipient": [to.number]}
+        sent = self._call(method, **target, **params)
+        if failure := failures.undelivered(sent, to.number):
             raise failure
         if (timestamp := number_at(sent, "timestamp")) is None:
             raise failures.unexpected()

@@ -25,6 +25,11 @@ OTHER_ACCOUNT = Garbled(
     "was ignored. If it was yours, run `relay-fsm stop` so that the relay looks you up again."
 )
 
+# On the owner's number, what a relay writes in a group can reach a second relay exactly as the
+# owner's own words do. So it ends in this invisible character.
+RELAY_MARK = "\u2063"
+
+_CONTENT = ("message", "pollCreate", "attachments", "sticker")
 _LONG_TEXT = "text/x-signal-plain"
 
 
@@ -33,6 +38,7 @@ class Parties:
     account: str  # the number that signal-cli holds: the bot's, or the owner's own
     owner: str
     owner_uuid: str
+    group: str | None = None
 
     @property
     def own_number(self) -> bool:
@@ -46,21 +52,30 @@ def read(event: object, parties: Parties, now: float) -> Reply | Stray | Garbled
     envelope = at(event, "envelope")
     if at(event, "exception") is not None:
         return _garbled(envelope, text_at(event, "exception", "type"), parties)
-    if at(envelope, "sourceUuid") != parties.owner_uuid:
+    sent = at(envelope, "syncMessage", "sentMessage")
+    holder = envelope if sent is None else sent
+    edit = at(holder, "editMessage")
+    data = at(edit, "dataMessage") or sent or at(envelope, "dataMessage")
+    if not _is_in_chat(data, sent, parties):
+        return None
+
+    has_content = any(at(data, key) for key in _CONTENT)
+    if at(envelope, "sourceUuid") == parties.owner_uuid:
+        # On their own number the owner's messages arrive as transcripts. Only a program sends
+        # its own account a real message.
+        if (sent is not None) == parties.own_number and not _is_a_relays(data, parties):
+            return _reply(envelope, data, edit, parties, now)
+    elif at(envelope, "sourceNumber") == parties.owner:
         # A lookup can give the number's UUID in place of the account's. Saying nothing would
         # then leave the relay deaf, with no sign of it.
-        from_owners_number = at(envelope, "sourceNumber") == parties.owner
-        return OTHER_ACCOUNT if from_owners_number and _is_direct_message(envelope) else None
-    if not parties.own_number:
-        return _reply(envelope, at(envelope, "dataMessage"), envelope, parties, now)
-
-    if _is_direct_message(envelope):
-        # The phone's notes arrive as transcripts. Only a program sends itself a real message.
-        return Stray(str(number_at(envelope, "timestamp")))
-    sent = at(envelope, "syncMessage", "sentMessage")
-    if at(sent, "destinationUuid") != parties.owner_uuid:
+        return OTHER_ACCOUNT if has_content else None
+    elif not parties.group:
         return None
-    return _reply(envelope, sent, sent, parties, now)
+    # Whatever else is said in the chat may be what the owner's next "ok" is meant for.
+    is_shared = parties.group or parties.own_number
+    return (
+        Stray(_ref(envelope, "source", "timestamp", parties)) if has_content and is_shared else None
+    )
 
 
 def _garbled(envelope: object, cause: str, parties: Parties) -> Garbled | None:
@@ -72,19 +87,22 @@ def _garbled(envelope: object, cause: str, parties: Parties) -> Garbled | None:
     return OUTDATED if cause == "NullPointerException" else UNREADABLE
 
 
-def _is_direct_message(envelope: object) -> bool:
-    data = at(envelope, "dataMessage")
-    has_content = any(at(data, key) for key in ("message", "pollCreate", "attachments"))
-    return has_content and at(data, "groupInfo") is None
+def _is_in_chat(data: object, sent: object, parties: Parties) -> bool:
+    if parties.group:
+        return at(data, "groupInfo", "groupId") == parties.group
+    is_to_owner = sent is None or at(sent, "destinationUuid") == parties.owner_uuid
+    return is_to_owner and at(data, "groupInfo") is None
+
+
+def _is_a_relays(data: object, parties: Parties) -> bool:
+    is_marked = text_at(data, "message").endswith(RELAY_MARK)
+    return parties.group is not None and (is_marked or at(data, "pollCreate") is not None)
 
 
 def _reply(
-    envelope: object, data: object, holder: object, parties: Parties, now: float
+    envelope: object, data: object, edit: object, parties: Parties, now: float
 ) -> Reply | Garbled | None:
-    """`data` is the message, unless `holder` has an edit in its place."""
-    edit = at(holder, "editMessage")
-    content = data if edit is None else at(edit, "dataMessage")
-    if at(content, "groupInfo") is not None or (reply := _content(content, parties)) is None:
+    if (reply := _content(data, parties)) is None:
         return None
     device, timestamp = number_at(envelope, "sourceDevice"), number_at(envelope, "timestamp")
     if device is None or timestamp is None:

@@ -5,6 +5,7 @@ passed on.
 """
 
 from relay_fsm.adapters.signal.shapes import at, list_at, number_at, text_at
+from relay_fsm.adapters.web import root_cause
 from relay_fsm.ports import ChannelError
 
 OLDEST_VERSION = (0, 14, 5)  # earlier ones still send, but can no longer read what arrives
@@ -27,6 +28,9 @@ _UNTIL_SOMEONE_ACTS = {
     "UnknownOwner": (
         "Signal does not know the owner's number. Check `owner`, and that the phone's privacy "
         "settings let people find it by number."
+    ),
+    "UnknownGroup": (
+        "The relay's account is not in that Signal group. Check `group`, and add the account to it."
     ),
     "UntrustedIdentity": (
         "The owner's safety number has changed. If they changed phones, run `relay-fsm stop` and "
@@ -65,12 +69,8 @@ def cannot_run(error: OSError) -> ChannelError:
 
 
 def lost(error: BaseException, *, unsure: bool = False) -> ChannelError:
-    """Named after the OS error at the root of `error`, which libraries wrap in their own."""
-    cause: BaseException | None = error
-    while cause and not isinstance(cause, OSError):
-        cause = cause.__cause__ or cause.__context__
     advice = "signal-cli is not answering. If this lasts, see daemon.log or restart signal-cli."
-    return ChannelError(advice, name=type(cause or error).__name__, unsure=unsure)
+    return ChannelError(advice, name=root_cause(error), unsure=unsure)
 
 
 def unexpected() -> ChannelError:
@@ -83,6 +83,8 @@ def refused(error: object) -> ChannelError:
     if failure := undelivered(at(error, "data", "response")):
         return failure
     match at(error, "code"):
+        case -1 if blames_group(text_at(error, "message")):
+            return final("UnknownGroup")
         case -1 | -32600 | -32700:
             return final("BadInput")
         case -3:
@@ -90,7 +92,7 @@ def refused(error: object) -> ChannelError:
         case -4:
             return final("UntrustedIdentity")
         case -5:
-            return _rate_limited(None)
+            return rate_limited(None)
         case -6:
             return final("CaptchaRequired")
         case -32601:
@@ -100,9 +102,14 @@ def refused(error: object) -> ChannelError:
     return unexpected()
 
 
-def undelivered(sent: object) -> ChannelError | None:
-    """Why a send reached nobody, if its results say so."""
+def blames_group(said: str) -> bool:
+    return any(words in said.lower() for words in ("group not found", "not a member in group"))
+
+
+def undelivered(sent: object, number: str = "") -> ChannelError | None:
+    """Why a send did not reach that number, or else anybody, if its results say so."""
     results = list_at(sent, "results")
+    results = [r for r in results if at(r, "recipientAddress", "number") == number] or results
     if not results or any(at(result, "type") == "SUCCESS" for result in results):
         return None
     match text_at(results[0], "type"):
@@ -113,7 +120,7 @@ def undelivered(sent: object) -> ChannelError | None:
         case "RATE_LIMIT_FAILURE" if at(results[0], "token"):
             return final("CaptchaRequired")
         case "RATE_LIMIT_FAILURE":
-            return _rate_limited(number_at(results[0], "retryAfterSeconds"))
+            return rate_limited(number_at(results[0], "retryAfterSeconds"))
         case "INVALID_PRE_KEY_FAILURE":
             advice = "Signal has no usable key for the phone. Open Signal on it to renew its keys."
             return ChannelError(advice, name="InvalidPreKey")
@@ -127,6 +134,6 @@ def _offline() -> ChannelError:
     return ChannelError(advice, name="NetworkFailure", unsure=True)
 
 
-def _rate_limited(seconds: int | None) -> ChannelError:
+def rate_limited(seconds: int | None) -> ChannelError:
     advice = "Signal is limiting this account. Wait a while before sending more."
     return ChannelError(advice, name="RateLimited", retry_after=seconds or RATE_LIMIT_PAUSE)

@@ -3,6 +3,7 @@
 import base64
 
 from relay_fsm.adapters.signal import failures
+from relay_fsm.adapters.utf16 import shorten, units
 from relay_fsm.core.chat import Message, Poll
 from relay_fsm.core.display.text import Style, Text
 
@@ -18,41 +19,33 @@ def message_params(message: Message) -> dict[str, object]:
     if styles := _styles(message.text):
         params["textStyle"] = styles
     if message.attachment:
-        data = base64.b64encode(message.attachment.encode(errors="replace")).decode()
-        params["attachment"] = [f"data:text/plain;filename=full.txt;base64,{data}"]
+        params["attachment"] = [data_uri(message.attachment)]
     return params
 
 
 def poll_params(poll: Poll) -> dict[str, object]:
+    question, labels = poll_texts(poll)
+    return {"question": question, "option": labels, "noMulti": not poll.multiple}
+
+
+def poll_texts(poll: Poll) -> tuple[str, list[str]]:
     if len(poll.options) not in POLL_OPTIONS or not all(
         text.strip() for text in (poll.question, *poll.options)
     ):
         raise failures.final("BadPoll")
-    return {
-        "question": _shorten(poll.question, QUESTION_UNITS),
-        "option": [_shorten(label, LABEL_UNITS) for label in poll.options],
-        "noMulti": not poll.multiple,
-    }
+    labels = [shorten(label, LABEL_UNITS) for label in poll.options]
+    return shorten(poll.question, QUESTION_UNITS), labels
+
+
+def data_uri(attachment: str) -> str:
+    data = base64.b64encode(attachment.encode(errors="replace")).decode()
+    return f"data:text/plain;filename=full.txt;base64,{data}"
 
 
 def _styles(text: Text) -> list[str]:
     # Measured on slices, so that no range passes the end: a phone may discard the message for it.
     return [
-        f"{_units(text.plain[: span.start])}:{length}:{_STYLES[span.style]}"
+        f"{units(text.plain[: span.start])}:{length}:{_STYLES[span.style]}"
         for span in text.spans
-        if (length := _units(text.plain[span.start : span.end]))
+        if (length := units(text.plain[span.start : span.end]))
     ]
-
-
-def _shorten(text: str, limit: int) -> str:
-    if _units(text) <= limit:
-        return text
-    return _utf16(text)[: 2 * (limit - 1)].decode("utf-16-le", errors="ignore") + "…"
-
-
-def _units(text: str) -> int:
-    return len(_utf16(text)) // 2
-
-
-def _utf16(text: str) -> bytes:
-    return text.encode("utf-16-le", errors="surrogatepass")

@@ -11,3 +11,5 @@ class Patience:
     health: float = 15  # for a call that the daemon answers by itself
     between_checks: float = 20  # from one such call to the next
     silence: float = 40  # on an HTTP stream, which carries a keep-alive every 15
+    rest_call: float = 60  # for the REST API, which may start Java and queue for the account
+    between_polls: float = 1  # where the REST API has no WebSocket

@@ -2,6 +2,7 @@
 
 from relay_fsm.adapters import desk_process, presence
 from relay_fsm.adapters.signal.channel import open_signal
+from relay_fsm.adapters.telegram.channel import open_telegram
 from relay_fsm.config import Config
 from relay_fsm.home import Home
 from relay_fsm.hooks import client
@@ -9,8 +10,22 @@ from relay_fsm.ports import Channel
 
 
 def open_channel(home: Home, config: Config) -> Channel:
+    if config.channel_type == "telegram":
+        return open_telegram(
+            home,
+            token=config.bot_token,
+            chat_id=config.chat_id,
+            user_id=config.user_id,
+            api_url=config.api_url,
+        )
     return open_signal(
-        home, owner=config.owner, bot=config.bot, program=config.signal_cli, port=config.port
+        home,
+        owner=config.owner,
+        bot=config.bot,
+        program=config.signal_cli,
+        port=config.port,
+        api_url=config.api_url,
+        group=config.group,
     )
 
 

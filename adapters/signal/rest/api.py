@@ -1,0 +1,125 @@
+"""Calls to signal-cli-rest-api. Every failure is a ChannelError."""
+
+import base64
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from relay_fsm.adapters.signal import outgoing
+from relay_fsm.adapters.signal.backend import Recipient
+from relay_fsm.adapters.signal.patience import Patience
+from relay_fsm.adapters.signal.rest import failures
+from relay_fsm.adapters.signal.shapes import at, list_at, text_at
+from relay_fsm.adapters.web import Web
+from relay_fsm.core.chat import Message, Poll
+from relay_fsm.ports import ChannelError
+
+_GROUP = "group."
+# Nothing from any chat is downloaded.
+_RECEIVING = {"timeout": 1, "ignore_attachments": "true", "ignore_stories": "true"}
+
+
+@dataclass(frozen=True)
+class About:
+    version: str
+    streams: bool  # events come by WebSocket, and cannot be polled for
+
+
+class RestApi:
+    def __init__(self, url: str, account: str, patience: Patience) -> None:
+        self.web = Web(url, failures.UNREACHABLE)
+        self._account = account
+        self._patience = patience
+
+    def about(self) -> About:
+        """Raises if the server is not one that the relay can use."""
+        about = self._call("GET", "/v1/about", timeout=self._patience.health)
+        mode, version = text_at(about, "mode"), text_at(about, "version")
+        if not mode:
+            raise failures.final("NotRestApi")
+        # An image that someone built themselves has no version.
+        numbered = re.match(r"([0-9]{1,9})\.([0-9]{1,9})", version)
+        if numbered and tuple(map(int, numbered.groups())) < failures.OLDEST_VERSION:
+            raise failures.final("OldVersion")
+        return About(version, streams=mode.startswith("json-rpc"))
+
+    def has_account(self) -> bool:
+        return self._account in list_at(self._call("GET", "/v1/accounts"))
+
+    def link(self, device_name: str) -> str:
+        """The address for a QR code. `has_account` turns true once the phone has scanned it."""
+        link = self._call("GET", "/v1/qrcodelink/raw", params={"device_name": device_name})
+        if not (uri := text_at(link, "device_link_uri")):
+            raise failures.unexpected()
+        return uri
+
+    def find_uuid(self, number: str) -> str:
+        if uuid := self._known_uuid(number, "identities"):
+            return uuid
+        with suppress(ChannelError):  # it returns no UUID, but leaves signal-cli knowing it
+            self._call("GET", f"/v1/search/{self._account}", params={"numbers": number})
+        if uuid := self._known_uuid(number, "contacts", all_recipients="true"):
+            return uuid
+        raise failures.final("UnknownOwner")
+
+    def receive(self) -> list[object]:
+        """The events since the last call. The server keeps no copy."""
+        events = self._call("GET", f"/v1/receive/{self._account}", params=_RECEIVING)
+        if not isinstance(events, list):
+            raise failures.unexpected()
+        return events
+
+    def send(self, item: Message | Poll, to: Recipient) -> int:
+        if isinstance(item, Poll):
+            question, answers = outgoing.poll_texts(item)
+            body: dict[str, object] = {"question": question, "answers": answers}
+            body |= {"recipient": _address(to), "allow_multiple_selections": item.multiple}
+            return _timestamp(self._call("POST", f"/v1/polls/{self._account}", json=body), to)
+        body = {
+            "number": self._account,
+            "recipients": [_address(to)],
+            "message": item.text.plain.encode(errors="replace").decode(),
+            "text_mode": "normal",  # "styled" would eat the * and ` of a command
+            "notify_self": to.number == self._account,
+        }
+        if item.attachment:
+            body["base64_attachments"] = [outgoing.data_uri(item.attachment)]
+        return _timestamp(self._call("POST", "/v2/send", json=body), to)
+
+    def close_poll(self, timestamp: int, to: Recipient) -> None:
+        body = {"recipient": _address(to), "poll_timestamp": str(timestamp)}
+        self._call("DELETE", f"/v1/polls/{self._account}", json=body)
+
+    def create_group(self, name: str, member: str) -> str:
+        body = {"name": name, "members": [member]}
+        wrapped = text_at(self._call("POST", f"/v1/groups/{self._account}", json=body), "id")
+        with suppress(ValueError):
+            if group := base64.b64decode(wrapped.removeprefix(_GROUP)).decode():
+                return group
+        raise failures.unexpected()
+
+    def _known_uuid(self, number: str, listing: str, **params: str) -> str:
+        people = list_at(self._call("GET", f"/v1/{listing}/{self._account}", params=params))
+        return next((text_at(p, "uuid") for p in people if at(p, "number") == number), "")
+
+    def _call(self, verb: str, path: str, timeout: float = 0, **options: Any) -> object:
+        response = self.web.request(verb, path, timeout or self._patience.rest_call, **options)
+        if not 200 <= response.status < 300:
+            raise failures.refused(response)
+        return response.body
+
+
+def _address(to: Recipient) -> str:
+    return _GROUP + base64.b64encode(to.group.encode()).decode() if to.group else to.number
+
+
+def _timestamp(sent: object, to: Recipient) -> int:
+    """Up to 0.100 the result is one object. Later it is a list of them, which can hold errors."""
+    result = next(iter(list_at(sent)), sent)
+    for missed in list_at(result, "errors", "recipients"):
+        if not to.group or at(missed, "number") == to.number:
+            raise failures.explained(text_at(missed, "reason"))
+    if not re.fullmatch(r"[1-9][0-9]{0,17}", timestamp := text_at(result, "timestamp")):
+        raise failures.unexpected()
+    return int(timestamp)

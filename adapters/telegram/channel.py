@@ -1,0 +1,131 @@
+"""The owner's Telegram chat: with a bot, or in a group that has the bot in it."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from relay_fsm.adapters.signal.shapes import number_at
+from relay_fsm.adapters.telegram import failures, keyboards, outgoing, updates
+from relay_fsm.adapters.telegram.api import CALL_TIME, BotApi
+from relay_fsm.adapters.telegram.boards import Boards
+from relay_fsm.adapters.telegram.buttons import Buttons
+from relay_fsm.adapters.telegram.updates import Parties, Press
+from relay_fsm.core.chat import Chat, Flaw, Message, Outgoing, Poll, Reply
+from relay_fsm.home import Home
+from relay_fsm.ports import Channel, ChannelError, Garbled, Link, News, Stray
+
+LONG_POLL = 25  # seconds; with a call's own time, a dead connection shows within a minute
+CONTESTED_TIME = 600  # how long after a conflict another relay is taken to share the bot
+SPLIT_TIME = 2  # the pieces of a long message follow one another within this
+
+
+def open_telegram(
+    home: Home,
+    *,
+    token: str,
+    chat_id: int,
+    user_id: int = 0,
+    api_url: str | None = None,
+    call_time: float = CALL_TIME,
+) -> Channel:
+    """Nothing is reached until `listen` or `send`."""
+    parties = Parties(bot=int(token.partition(":")[0]), chat=chat_id, owner=user_id or chat_id)
+    boards = Boards(home.run / "telegram.json")
+    return TelegramChannel(partial(BotApi, token, api_url, call_time), parties, boards)
+
+
+class TelegramChannel:
+    def __init__(self, connect: Callable[[], BotApi], parties: Parties, boards: Boards) -> None:
+        self.chat = Chat(limit=2 * outgoing.TEXT_UNITS, encoding="utf-16-le")
+        self._connect = connect
+        self._parties = parties
+        self._boards = boards
+        self._api = connect()  # for all but listening, so that sends outlast a hang-up
+        self._buttons = Buttons(self._api, parties, boards)
+        self._lock = threading.Lock()
+        self._listening: BotApi | None = None  # until we hang up
+        self._closed = False
+        self._attached: Message | None = None  # its file has gone, and its text has not
+        self._contested_until = 0.0
+        self._split_until = 0.0
+
+    def listen(self) -> Iterator[News]:
+        with self._lock:
+            if self._closed:
+                return
+            api = self._listening = self._connect()
+        try:
+            yield from self._news(api)
+        except ChannelError as error:
+            if self._listening is not api:
+                return  # our own hanging up caused it
+            if error.name == failures.CONFLICT:
+                self._contested_until = time.time() + CONTESTED_TIME
+                yield Garbled(str(error))  # which outlasts the next poll that works
+            raise
+
+    def send(self, item: Outgoing) -> str:
+        params, keys = outgoing.content(item), keyboards.keys_for(item)
+        if keys:
+            params["reply_markup"] = keyboards.markup(keys)
+        if isinstance(item, Poll):
+            params["disable_notification"] = True  # its prompt has just rung
+        elif item.attachment and item != self._attached:
+            # First, so that there is no answering without it.
+            self._api.send_file(self._parties.chat, "full.txt", item.attachment)
+            self._attached = item
+        sent = self._api.call("sendMessage", chat_id=self._parties.chat, **params)
+        if (message_id := number_at(sent, "message_id")) is None:
+            raise failures.unexpected()
+        if item == self._attached:
+            self._attached = None
+        ref = self._parties.ref(message_id)
+        self._boards.open(ref, keys)
+        return ref
+
+    def retire(self, ref: str, item: Outgoing, outcome: str) -> None:
+        self._buttons.retire(ref, item, outcome)
+
+    def hang_up(self) -> None:
+        with self._lock:
+            api, self._listening = self._listening, None
+        if api:
+            api.close()
+
+    def close(self) -> None:
+        self._closed = True
+        self.hang_up()
+        self._buttons.close()
+        self._api.close()
+
+    def _news(self, api: BotApi) -> Iterator[News]:
+        yield Link.CONNECTING
+        parties = replace(self._parties, bot_name=api.username())
+        batch = api.updates(after=None, wait=0)
+        yield Link.CONNECTED
+        while True:
+            arrived = time.time()
+            for update_id, update in batch:
+                match updates.read(update, parties, arrived):
+                    case Reply() as reply:
+                        yield from self._typed(reply)
+                    case Press() as press:
+                        if pressed := self._buttons.read(press, update_id, arrived):
+                            yield pressed
+                        self._buttons.acknowledge(press)
+            # The desk has committed them all, so Telegram may forget them. An old id is never
+            # sent again: after a quiet week, ids start anywhere.
+            batch = api.updates(after=batch[-1][0] if batch else None, wait=LONG_POLL)
+
+    def _typed(self, reply: Reply) -> Iterator[News]:
+        if reply.flaw is Flaw.CUT:
+            self._split_until = reply.written + SPLIT_TIME
+        elif reply.written <= self._split_until and not (reply.reaction or reply.flaw):
+            reply = replace(reply, flaw=Flaw.CUT)
+        is_shared = self._parties.chat < 0 or time.time() < self._contested_until
+        if is_shared and reply.about is None:
+            # A bot never hears what other bots say, so one of them may have spoken last.
+            yield Stray(reply.key)
+        yield reply
