@@ -73,7 +73,7 @@ class Web:
         try:
             client = httpx.Client(
                 headers={"Accept-Encoding": "identity"},
-                verify=_certificates(),
+                verify=self._url.lower().startswith("https:") and _certificates(),
                 trust_env=may_use_proxy(self._url),
             )
         except (ImportError, OSError, ValueError, httpx.InvalidURL):

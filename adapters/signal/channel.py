@@ -7,7 +7,6 @@ from dataclasses import replace
 from relay_fsm.adapters.signal import envelopes, failures
 from relay_fsm.adapters.signal.backend import Backend, Connection, Recipient
 from relay_fsm.adapters.signal.patience import Patience
-from relay_fsm.adapters.signal.rest.backend import RestBackend
 from relay_fsm.adapters.signal.signal_cli import SignalCli
 from relay_fsm.core.chat import Chat, Message, Outgoing, Poll
 from relay_fsm.core.display.text import join
@@ -30,11 +29,13 @@ def open_signal(
 ) -> Channel:
     """Nothing is read, started or reached until `listen`."""
     account, patience = bot or owner, patience or Patience()
-    backend = (
-        RestBackend(api_url, account, patience)
-        if api_url
-        else SignalCli(home, account, program, port, patience)
-    )
+    backend: Backend
+    if api_url:
+        from relay_fsm.adapters.signal.rest.backend import RestBackend  # websockets loads slowly
+
+        backend = RestBackend(api_url, account, patience)
+    else:
+        backend = SignalCli(home, account, program, port, patience)
     return SignalChannel(backend, account=account, owner=owner, group=group)
 
 

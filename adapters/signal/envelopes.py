@@ -71,11 +71,10 @@ def read(event: object, parties: Parties, now: float) -> Reply | Stray | Garbled
         return OTHER_ACCOUNT if has_content else None
     elif not parties.group:
         return None
-    # Whatever else is said in the chat may be what the owner's next "ok" is meant for.
-    is_shared = parties.group or parties.own_number
-    return (
-        Stray(_ref(envelope, "source", "timestamp", parties)) if has_content and is_shared else None
-    )
+    if has_content and (parties.group or parties.own_number):
+        # Whatever else is said in the chat may be what the owner's next "ok" is meant for.
+        return Stray(_ref(envelope, "source", "timestamp", parties))
+    return None
 
 
 def _garbled(envelope: object, cause: str, parties: Parties) -> Garbled | None:
