@@ -31,7 +31,10 @@ class JsonClient(BaseHTTPRequestHandler):
 
     def _serve(self):
         self.close_connection = True
-        self.route(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+        length = int(self.headers.get("Content-Length", 0))
+        body = self.rfile.read(length)
+        if len(body) == length:  # or the client was killed halfway through its request
+            self.route(body)
 
     do_GET = do_POST = do_PUT = do_DELETE = _serve
 
