@@ -26,7 +26,7 @@ rarely = st.sampled_from([False] * 4 + [True])
 def prompts(draw, tag):
     standing = draw(st.sampled_from([Standing.BESIDE_DIALOG, Standing.AFTER_TURN]))
     opened = e.Opened("any", standing, draw(st.sampled_from("st")), "project", 900, 900, 0, tag=tag)
-    state = draw(st.sampled_from([State.SENT, State.SENT, *State]))
+    state = draw(st.sampled_from([State.SENT, State.SENT, State.ANSWERED, State.QUIETED, *State]))
     prompt = begin(tag, opened, 0)._replace(state=state)
     if state is State.HELD:
         return prompt
@@ -69,13 +69,23 @@ def situations(draw):
     )
 
 
+@st.composite
+def close_calls(draw):
+    """Plain text under one waiting prompt, just after another has ended."""
+    prompt = draw(prompts(TAGS[0]).filter(lambda prompt: prompt.state is State.SENT))
+    other = draw(prompts(TAGS[1]).filter(lambda prompt: not prompt.is_open))
+    post = Post(0, prompt.id, Role.PART, 0, 0, prompt.sent, "ref")
+    scene = Scene(NOW, Chat(), open=(prompt,), lately_ended=(other,), latest=(post,))
+    return Reply("key", NOW, "y"), scene
+
+
 def is_or_succeeds(prompt, other):
     turns = {prompt.standing, other.standing} == {Standing.AFTER_TURN}
     return prompt == other or (turns and prompt.session == other.session)
 
 
 @settings(max_examples=3000)
-@given(situations())
+@given(situations() | close_calls())
 def test_a_reply_is_delivered_only_where_it_can_have_been_meant(situation):
     reply, scene = situation
     found = route(reply, scene)

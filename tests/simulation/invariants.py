@@ -40,6 +40,10 @@ class Invariants:
         world = self._world
         entries = list(world.journal.entries(self._seq))
         for entry in entries:
+            is_heard = isinstance(entry.event, e.Heard) and self._replayed.has_heard(
+                entry.event.key
+            )
+            assert not is_heard, "one reply was acted on twice"
             before = self._replayed.prompt(entry.prompt)
             if after := projections.project(self._replayed.db, entry, before):
                 self._check_event(entry, before, after)
