@@ -18,6 +18,7 @@ _STYLES = {Style.BOLD: "bold", Style.CODE: "cyan"}
 
 class TerminalChannel:
     chat = Chat()
+    directory = None
 
     def __init__(self, console: Console) -> None:
         self._console = console

@@ -1,14 +1,13 @@
 """The configuration: its keys, and reading them from config.json and the environment."""
 
-import json
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from relay_fsm import values
+from relay_fsm.config_file import LARGEST_FILE, decode, quoted
+from relay_fsm.core.circle import Circle
 from relay_fsm.core.prompt import LONGEST_WAIT
 from relay_fsm.home import Home
-
-LARGEST_FILE = 100_000
 
 
 class ConfigError(Exception):
@@ -37,6 +36,16 @@ class Config(NamedTuple):
     bot_token: str = ""
     chat_id: int = 0
     user_id: int = 0  # needed only in a group: a private chat has its user's id
+    allowed_contacts: tuple[str, ...] = ()
+    allowed_groups: tuple[str, ...] = ()
+    bridge_enabled: bool = False
+    allow_elevated: bool = False
+    bridge_command: tuple[str, ...] | None = None
+    bridge_cwd: str | None = None
+
+    @property
+    def circle(self) -> Circle:
+        return Circle(self.owner, self.allowed_contacts, self.allowed_groups, self.group)
 
 
 _seconds = values.number(1, LONGEST_WAIT)
@@ -63,6 +72,12 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "bot_token": values.bot_token,
     "chat_id": values.chat_id,
     "user_id": values.user_id,
+    "allowed_contacts": values.list_of(values.phone_number),
+    "allowed_groups": values.list_of(values.signal_group),
+    "bridge_enabled": values.boolean,
+    "allow_elevated": values.boolean,
+    "bridge_command": values.arguments,
+    "bridge_cwd": values.folder,
 }
 
 # What a session's environment may override. None of it decides who approves or what runs.
@@ -82,7 +97,7 @@ PROMPT_KEYS = (
 def load(home: Home, environ: Mapping[str, str], overridable: Collection[str] = READERS) -> Config:
     try:
         with home.config.open("rb") as file:
-            settings = _read_all(_decode(file.read(LARGEST_FILE + 1)))
+            settings = read_all(decode(file.read(LARGEST_FILE + 1)))
     except FileNotFoundError:
         raise ConfigError(f"there is no {home.config} yet") from None
     except OSError as error:
@@ -97,70 +112,24 @@ def load(home: Home, environ: Mapping[str, str], overridable: Collection[str] = 
             except ValueError as error:
                 raise ConfigError(f"{name}: {error}") from None
     try:
-        return _assemble(settings)
+        return assemble(settings)
     except ValueError as error:
         raise ConfigError(f"{home.config}: {error}") from None
 
 
-def _decode(data: bytes) -> dict[str, Any]:
-    if len(data) > LARGEST_FILE:
-        raise ValueError(f"it is over {LARGEST_FILE:,} bytes")
-    try:
-        settings = json.loads(data, object_pairs_hook=_without_repeats)
-    except UnicodeDecodeError:
-        raise ValueError("it is not saved as UTF-8") from None
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
-    except json.JSONDecodeError as error:
-        raise ValueError(f"line {error.lineno}: {_syntax_mistake(error)}") from None
-    if not isinstance(settings, dict):
-        raise ValueError('it must be one object, such as {"owner": "+15555550101"}')
-    return settings
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    seen: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in seen:
-            raise ValueError(f"{_quoted(key)} is given twice")
-        seen[key] = value
-    return seen
-
-
-def _syntax_mistake(error: json.JSONDecodeError) -> str:
-    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
-    if not error.doc.strip():
-        return "the file is empty"
-    if "trailing comma" in error.msg or (before.endswith(",") and rest.startswith(("}", "]"))):
-        return "remove the trailing comma before the closing bracket"
-    if rest.startswith(("//", "/*", "#")):
-        return "JSON has no comments"
-    if rest.startswith(("'", "“", "”", "\u2018", "’")):
-        return 'use straight double quotes (")'
-    if rest.startswith("\xa0"):
-        return "replace the non-breaking space with an ordinary one"
-    if rest.startswith("+"):
-        return "put the phone number in double quotes"
-    return f"{error.msg.removesuffix(' at')} at column {error.colno}"
-
-
-def _read_all(settings: dict[str, Any]) -> dict[str, Any]:
+def read_all(settings: dict[str, Any]) -> dict[str, Any]:
     for key in settings:
         if key not in READERS:
             from difflib import get_close_matches
 
             nearest = get_close_matches(key.strip().lower(), READERS, n=1, cutoff=0.5)
             advice = f'; did you mean "{nearest[0]}"?' if nearest else ""
-            raise ValueError(f"unknown key {_quoted(key)}{advice}")
+            raise ValueError(f"unknown key {quoted(key)}{advice}")
     return {key: _read(key, value) for key, value in settings.items()}
 
 
-def _quoted(key: str) -> str:
-    return json.dumps(key.partition(":")[0][:60])  # what follows a colon may be a token
-
-
 def _read(key: str, value: Any) -> Any:
-    if value is None:
+    if value is None or (key, value) == ("bot", ""):  # as signal-plugin-cc writes no bot
         # A prompt is never held for longer than this, so it means never.
         return LONGEST_WAIT if key == "escalation_seconds" else None
     try:
@@ -169,7 +138,7 @@ def _read(key: str, value: Any) -> Any:
         raise ValueError(f'"{key}" must be {error}') from None
 
 
-def _assemble(settings: dict[str, Any]) -> Config:
+def assemble(settings: dict[str, Any]) -> Config:
     given = {key: value for key, value in settings.items() if value is not None}
     config = Config(**given)
     if config.channel_type == "telegram":
@@ -197,6 +166,8 @@ def _check_telegram(config: Config) -> None:
         raise ValueError('"chat_id" is missing: `relay-fsm setup` finds it')
     if config.group:
         raise ValueError('"group" is for Signal; a Telegram group goes in "chat_id"')
+    if config.allowed_contacts or config.allowed_groups or config.bridge_enabled:
+        raise ValueError("agent tools and the chat bridge are for Signal; remove their keys")
     if config.chat_id < 0 and not config.user_id:
         raise ValueError('"user_id" is missing: "chat_id" is a group, where only you may answer')
     if config.chat_id > 0 and config.user_id not in (0, config.chat_id):

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
 
+from relay_fsm.core.agents.actions import Action
+from relay_fsm.core.agents.findings import Finding
+from relay_fsm.core.agents.letters import Letter
 from relay_fsm.core.chat import Chat, Outgoing, Reply
+from relay_fsm.core.circle import Circle
 
 
 class ChannelError(Exception):
@@ -46,7 +50,17 @@ class Garbled:
     advice: str
 
 
-News = Link | Reply | Stray | Garbled
+News = Link | Reply | Stray | Garbled | Letter
+
+
+class Directory(Protocol):
+    """The people and groups beyond the relay's chat, for agents."""
+
+    @property
+    def circle(self) -> Circle: ...
+
+    def perform(self, action: Action) -> Finding:
+        """Do it, or raise ChannelError. An action that the circle does not permit is a bug."""
 
 
 class Channel(Protocol):
@@ -54,6 +68,9 @@ class Channel(Protocol):
 
     @property
     def chat(self) -> Chat: ...
+
+    @property
+    def directory(self) -> Directory | None: ...
 
     def listen(self) -> Iterator[News]:
         """Connect, and yield news until `hang_up` or a ChannelError. Called again after either.

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+LONGEST_LIST = 100
+
 # Contacts apps copy numbers with direction marks, and with dashes and spaces of their own.
 _PUNCTUATION = r"\(0\)|[\s.()\[\]/\u2010-\u2015\u200b-\u200f\u202a-\u202e\u2066-\u2069-]"
 _BOOLEANS = {
@@ -75,6 +77,29 @@ def arguments(value: Any) -> tuple[str, ...]:
     if not (value and isinstance(value, list) and all(isinstance(item, str) for item in value)):
         raise ValueError('a list of a program and its arguments, such as ["sh", "-c", "echo 0"]')
     return (program(value[0]), *value[1:])
+
+
+def folder(value: Any) -> str:
+    path = os.path.expanduser(value.strip()) if isinstance(value, str) else ""
+    if "\0" in path or not os.path.isabs(path):
+        raise ValueError("a folder's full path")
+    return path
+
+
+def list_of(read_item: Callable[[Any], str]) -> Callable[[Any], tuple[str, ...]]:
+    def read(value: Any) -> tuple[str, ...]:
+        if isinstance(value, str):  # one item, several with commas, or JSON from the environment
+            text, value = value, [item for item in value.split(",") if item.strip()]
+            with suppress(ValueError):
+                value = json.loads(text) if text.lstrip().startswith("[") else value
+        if not isinstance(value, list) or len(value) > LONGEST_LIST:
+            raise ValueError(f"a list of up to {LONGEST_LIST}")
+        try:
+            return tuple(dict.fromkeys(map(read_item, value)))
+        except ValueError as error:
+            raise ValueError(f"a list in which each is {error}") from None
+
+    return read
 
 
 def one_of(*choices: str) -> Callable[[Any], str]:

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from relay_fsm.adapters.shapes import at, list_at, text_at
 from relay_fsm.adapters.signal.rpc import decode
-from relay_fsm.adapters.signal.shapes import at, list_at, text_at
 
 
 def is_held(number: str | None) -> bool:

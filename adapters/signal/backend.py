@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+from relay_fsm.core.agents.actions import Action
+from relay_fsm.core.agents.findings import Finding
 from relay_fsm.core.chat import Message, Poll
 
 
@@ -40,6 +42,8 @@ class Connection(Protocol):
 
     def create_group(self, name: str, member: str) -> str:
         """Return the id of a new group of the account and that number, which may be its own."""
+
+    def perform(self, action: Action) -> Finding: ...
 
     def close(self) -> None:
         """Make every other method fail soon, in whichever thread it runs."""

@@ -2,13 +2,17 @@
 
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
-from relay_fsm.adapters.signal import envelopes, failures
+from relay_fsm.adapters.signal import envelopes, failures, letters
 from relay_fsm.adapters.signal.backend import Backend, Connection, Recipient
 from relay_fsm.adapters.signal.patience import Patience
 from relay_fsm.adapters.signal.signal_cli import SignalCli
+from relay_fsm.core.agents.actions import Action, Type, permit
+from relay_fsm.core.agents.findings import Finding
 from relay_fsm.core.chat import Chat, Message, Outgoing, Poll
+from relay_fsm.core.circle import Circle
 from relay_fsm.core.display.text import join
 from relay_fsm.home import Home
 from relay_fsm.ports import Channel, ChannelError, Link, News
@@ -25,6 +29,7 @@ def open_signal(
     port: int | None,
     api_url: str | None = None,
     group: str | None = None,
+    circle: Circle | None = None,
     patience: Patience | None = None,
 ) -> Channel:
     """Nothing is read, started or reached until `listen`."""
@@ -36,13 +41,22 @@ def open_signal(
         backend = RestBackend(api_url, account, patience)
     else:
         backend = SignalCli(home, account, program, port, patience)
-    return SignalChannel(backend, account=account, owner=owner, group=group)
+    return SignalChannel(backend, account=account, owner=owner, group=group, circle=circle)
 
 
 class SignalChannel:
     def __init__(
-        self, backend: Backend, *, account: str, owner: str, group: str | None = None
+        self,
+        backend: Backend,
+        *,
+        account: str,
+        owner: str,
+        group: str | None = None,
+        circle: Circle | None = None,
     ) -> None:
+        self.directory = self
+        self.circle = circle or Circle(owner, relay_group=group)
+        self._uuids: dict[str, str] = {}  # of the allowed contacts
         self._mark = envelopes.RELAY_MARK if group and account == owner else ""
         self.chat = Chat(
             limit=MESSAGE_BYTES - len(self._mark.encode()),
@@ -79,6 +93,14 @@ class SignalChannel:
         if isinstance(item, Poll) and ref.isdigit():  # else another channel sent it
             self._connection().close_poll(int(ref), self._owner)
 
+    def perform(self, action: Action) -> Finding:
+        permit(action, self.circle)
+        if isinstance(action, Type) and self.circle.is_relay_chat(action.to):
+            if self.chat.holds_notes:
+                return None  # nobody types in Note to Self
+            action = replace(action, to=self._owner.group or self._owner.number)
+        return self._connection().perform(action)
+
     def hang_up(self) -> None:
         with self._lock:
             connection, self._listening = self._listening, None
@@ -102,11 +124,23 @@ class SignalChannel:
         connection.subscribe()
         self._connected = connection
         yield Link.CONNECTED
+        threading.Thread(target=self._look_up_contacts, args=(connection,), daemon=True).start()
         for event in connection.events():
             if event.body is None:
                 yield envelopes.UNREADABLE
             elif news := envelopes.read(event.body, parties, event.arrived):
                 yield news
+            elif letter := letters.read(
+                event.body, parties, self.circle, self._uuids, event.arrived
+            ):
+                yield letter
+
+    def _look_up_contacts(self, connection: Connection) -> None:
+        """Beside the listening, since no prompt should wait for a hundred lookups."""
+        for number in self.circle.contacts:
+            with suppress(ChannelError):
+                if number not in self._uuids:
+                    self._uuids = {**self._uuids, number: connection.find_uuid(number)}
 
     def _connection(self) -> Connection:
         if self._connected is None:

@@ -7,10 +7,12 @@ import time
 from collections.abc import Iterator
 from typing import Protocol
 
-from relay_fsm.adapters.signal import failures, outgoing, rpc
+from relay_fsm.adapters.shapes import at, list_at, number_at, text_at
+from relay_fsm.adapters.signal import actions, failures, outgoing, rpc
 from relay_fsm.adapters.signal.backend import Event, Recipient
 from relay_fsm.adapters.signal.patience import Patience
-from relay_fsm.adapters.signal.shapes import at, list_at, number_at, text_at
+from relay_fsm.core.agents.actions import Action
+from relay_fsm.core.agents.findings import Finding
 from relay_fsm.core.chat import Message, Poll
 from relay_fsm.ports import ChannelError
 
@@ -94,6 +96,9 @@ class RpcConnection:
             raise failures.unexpected()
         return group
 
+    def perform(self, action: Action) -> Finding:
+        return actions.perform(action, self._call)
+
     def close(self) -> None:
         self._closed.set()
         self._transport.close()
@@ -131,7 +136,7 @@ class RpcConnection:
                 self._provider.give_up()
             raise
 
-    def _call(self, method: str, **params: object) -> object:
+    def _call(self, method: str, /, **params: object) -> object:
         params["account"] = self._account
         return _result(self._transport.call(method, params, self._patience.call))
 

@@ -8,11 +8,11 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from relay_fsm.adapters.shapes import at, text_at
 from relay_fsm.adapters.signal import failures, probe, rpc
 from relay_fsm.adapters.signal.daemon import Daemon
 from relay_fsm.adapters.signal.endpoints import Port, Socket
 from relay_fsm.adapters.signal.patience import Patience
-from relay_fsm.adapters.signal.shapes import at, text_at
 from relay_fsm.home import Home
 from relay_fsm.ports import ChannelError
 

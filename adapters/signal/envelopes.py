@@ -7,7 +7,7 @@ relay's chat.
 
 from dataclasses import dataclass, replace
 
-from relay_fsm.adapters.signal.shapes import at, list_at, number_at, text_at
+from relay_fsm.adapters.shapes import at, list_at, number_at, text_at
 from relay_fsm.core.chat import Flaw, Reply, Vote
 from relay_fsm.ports import Garbled, Stray
 
@@ -106,7 +106,9 @@ def _reply(
     device, timestamp = number_at(envelope, "sourceDevice"), number_at(envelope, "timestamp")
     if device is None or timestamp is None:
         return UNREADABLE
-    reply = replace(reply, key=f"{device}:{timestamp}", written=_written(envelope, timestamp, now))
+    reply = replace(
+        reply, key=f"{device}:{timestamp}", written=written_at(envelope, timestamp, now)
+    )
     if edit is None:
         return reply
     original = number_at(edit, "targetSentTimestamp")
@@ -137,7 +139,7 @@ def _content(data: object, parties: Parties) -> Reply | None:
         text=text,
         about=None if quote is None else _ref(quote, "author", "id", parties),
         has_attachment=any(at(file, "contentType") != _LONG_TEXT for file in attachments),
-        flaw=_flaw(text, attachments),
+        flaw=flaw_of(text, attachments),
     )
 
 
@@ -148,7 +150,7 @@ def _vote(poll_vote: object) -> Vote | None:
     return Vote(tuple(indexes), revision) if None not in map(number_at, indexes) else None
 
 
-def _flaw(text: str, attachments: list[object]) -> Flaw | None:
+def flaw_of(text: str, attachments: list[object]) -> Flaw | None:
     for file in attachments:
         kind = text_at(file, "contentType")
         if kind.startswith("audio/"):
@@ -168,7 +170,7 @@ def _ref(target: object, author: str, timestamp: str, parties: Parties) -> str:
     return f"{'' if ours else 'other:'}{number_at(target, timestamp)}"
 
 
-def _written(envelope: object, timestamp: int, now: float) -> float:
+def written_at(envelope: object, timestamp: int, now: float) -> float:
     """The earliest of three clocks, so that no skew makes an old reply look fresh."""
     received = number_at(envelope, "serverReceivedTimestamp")
     if not received:

@@ -4,7 +4,7 @@ The sentences are fixed. What signal-cli says can hold numbers and messages, so 
 passed on.
 """
 
-from relay_fsm.adapters.signal.shapes import at, list_at, number_at, text_at
+from relay_fsm.adapters.shapes import at, list_at, number_at, text_at
 from relay_fsm.adapters.web import root_cause
 from relay_fsm.ports import ChannelError
 
@@ -104,6 +104,10 @@ def refused(error: object) -> ChannelError:
 
 def blames_group(said: str) -> bool:
     return any(words in said.lower() for words in ("group not found", "not a member in group"))
+
+
+def no_identity() -> ChannelError:
+    return ChannelError("There is no safety number before a first message.", name="NoIdentityYet")
 
 
 def undelivered(sent: object, number: str = "") -> ChannelError | None:

@@ -5,10 +5,10 @@ import shutil
 import subprocess
 import sys
 
+from relay_fsm.adapters.shapes import at, list_at, text_at
 from relay_fsm.adapters.signal import failures, rpc
 from relay_fsm.adapters.signal.http_transport import HttpTransport
 from relay_fsm.adapters.signal.patience import Patience
-from relay_fsm.adapters.signal.shapes import at, list_at, text_at
 from relay_fsm.adapters.signal.stderr import trouble_in
 from relay_fsm.ports import ChannelError
 

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from pathlib import Path
 
+from relay_fsm.adapters.shapes import at, number_at
 from relay_fsm.adapters.signal import failures, rpc
 from relay_fsm.adapters.signal.backend import Event
 from relay_fsm.adapters.signal.patience import Patience
-from relay_fsm.adapters.signal.shapes import at, number_at
 
 
 class SocketTransport:

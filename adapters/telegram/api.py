@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from relay_fsm.adapters.signal.shapes import at, number_at, text_at
+from relay_fsm.adapters.shapes import at, number_at, text_at
 from relay_fsm.adapters.telegram import failures
 from relay_fsm.adapters.web import Web
 

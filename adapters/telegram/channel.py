@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from relay_fsm.adapters.signal.shapes import number_at
+from relay_fsm.adapters.shapes import number_at
 from relay_fsm.adapters.telegram import failures, keyboards, outgoing, updates
 from relay_fsm.adapters.telegram.api import CALL_TIME, BotApi
 from relay_fsm.adapters.telegram.boards import Boards
@@ -38,7 +38,8 @@ def open_telegram(
 
 class TelegramChannel:
     def __init__(self, connect: Callable[[], BotApi], parties: Parties, boards: Boards) -> None:
-        self.chat = Chat(limit=2 * outgoing.TEXT_UNITS, encoding="utf-16-le")
+        self.directory = None
+        self.chat = Chat(limit=2 * outgoing.TEXT_UNITS, encoding="utf-16-le", dates_replies=False)
         self._connect = connect
         self._parties = parties
         self._boards = boards

@@ -1,6 +1,6 @@
 """Every way Telegram fails, and what to do about it. Nothing that the server says is passed on."""
 
-from relay_fsm.adapters.signal.shapes import at, number_at, text_at
+from relay_fsm.adapters.shapes import at, number_at, text_at
 from relay_fsm.adapters.web import Response
 from relay_fsm.ports import ChannelError
 

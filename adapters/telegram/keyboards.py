@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
-from relay_fsm.adapters.signal.shapes import list_at, text_at
+from relay_fsm.adapters.shapes import list_at, text_at
 from relay_fsm.adapters.telegram import failures
 from relay_fsm.adapters.utf16 import shorten
 from relay_fsm.core.chat import Outgoing, Poll

@@ -8,7 +8,7 @@ import hashlib
 import re
 from dataclasses import dataclass, replace
 
-from relay_fsm.adapters.signal.shapes import at, list_at, number_at, text_at
+from relay_fsm.adapters.shapes import at, list_at, number_at, text_at
 from relay_fsm.adapters.telegram.keyboards import Key, keys_under
 from relay_fsm.adapters.utf16 import units
 from relay_fsm.core.chat import Flaw, Reply

@@ -15,9 +15,10 @@ SCRUB_TRIES = 20
 
 @click.command()
 def erase() -> None:
-    """Erase the text of every closed prompt now. Events and relay.log hold none, and stay."""
+    """Erase the text of closed prompts, and agents' messages. Events and relay.log stay."""
     with open_journal(existing_home()) as journal:
         count = upkeep.erase(journal, math.inf)
+        upkeep.erase_attached(journal, math.inf)
         for _ in range(SCRUB_TRIES):
             if upkeep.scrub(journal):
                 break

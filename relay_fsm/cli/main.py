@@ -23,6 +23,7 @@ COMMANDS = {
     "show": "query",
     "sql": "query",
     "ui": "ui",
+    "mcp": "mcp",
     "erase": "journal",
     "rebuild": "journal",
     "desk": "desk",

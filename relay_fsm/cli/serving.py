@@ -65,11 +65,14 @@ class Server:
                 journal.database.check_in_place()
                 if reason := self._reason_to_stop():
                     self._is_leaving = True
-                    runner.desk.give_up(reason)
+                    runner.desk.give_up(reason)  # or their hooks would start another desk
                     runner.linger(lambda: runner.desk.can_finish, FAREWELL_TIME)
                     return
                 if _desk_settings(self._config) != _desk_settings(config):
                     self._log.info("the configuration changed")
+                    if _chat(self._config) != _chat(config):
+                        # Nobody in the new chat has seen them, so nothing there may answer them.
+                        runner.desk.give_up("ChatChanged", only_waiting=True)
                     return
                 runner.work()
                 self._publish(runner)
@@ -104,6 +107,11 @@ class Server:
         if stamp is None or stamp != self._stamp:
             self._config = load(self._home, os.environ)
             self._stamp = stamp
+
+
+def _chat(config: Config) -> list[object]:
+    keys = ("channel_type", "owner", "bot", "group", "bot_token", "chat_id", "user_id")
+    return [getattr(config, key) for key in keys]
 
 
 def _desk_settings(config: Config) -> dict[str, object]:

@@ -26,6 +26,7 @@ def open_channel(home: Home, config: Config) -> Channel:
         port=config.port,
         api_url=config.api_url,
         group=config.group,
+        circle=config.circle,
     )
 
 

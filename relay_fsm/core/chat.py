@@ -1,7 +1,7 @@
 """What passes through the relay's chat, in terms that every channel shares."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import StrEnum, auto
 
 from relay_fsm.core.display.text import Text
 
@@ -13,6 +13,7 @@ class Chat:
     limit: int = 2000  # the bytes in one message...
     encoding: str = "utf-8"  # ...in this encoding
     holds_notes: bool = False  # the owner keeps private notes here too, as in Note to Self
+    dates_replies: bool = True  # a reply tells when it was typed, even if that was offline
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Poll:
 Outgoing = Message | Poll
 
 
-class Flaw(Enum):
+class Flaw(StrEnum):
     """Why a reply cannot be used, whatever it says."""
 
     EDITED = auto()

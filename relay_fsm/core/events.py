@@ -53,6 +53,7 @@ class Role(StrEnum):
     ASIDE = auto()  # a notice about one prompt, or its `more`
     ENDING = auto()
     LOOSE = auto()  # a hint, status or alert, which belongs to no prompt
+    AGENT = auto()  # sent for an agent, and marked as such
     STRAY = auto()  # another program's
 
 
@@ -125,6 +126,7 @@ class Posted(NamedTuple):
 class Refused(NamedTuple):
     attempt: int
     role: Role
+    for_now: bool = False  # by a rate limit
 
 
 class Unanswered(NamedTuple):
@@ -193,11 +195,34 @@ class Faulted(NamedTuple):
     error: str
 
 
+# Agents. What they write and read is attached to these events, in the table for text.
+
+
+class Received(NamedTuple):
+    """A message came from an allowed contact or group."""
+
+    key: str
+
+
+class Requested(NamedTuple):
+    action: str
+
+
+class Begun(NamedTuple):
+    request: int  # the seq of its Requested
+
+
+class Responded(NamedTuple):
+    request: int
+    is_done: bool
+
+
 Change = Dispatched | Sent | Answered | TimedOut | HandedBack | Quieted | Failed
 Ending = Answered | TimedOut | HandedBack | Quieted | Failed
 Traffic = Submitted | Posted | Refused | Unanswered
 Fact = Drafted | Hinted | Taken | Missed | Settled | Announced | Alerted
-Event = Opened | Change | Traffic | Fact | Heard | Overheard | Flagged | Faulted
+Agency = Received | Requested | Begun | Responded
+Event = Opened | Change | Traffic | Fact | Agency | Heard | Overheard | Flagged | Faulted
 
 AWAY = "away"  # the flag for the away switch
 DAMAGE_UNTOLD = "damage_untold"  # an older journal was set aside, and the owner has yet to hear

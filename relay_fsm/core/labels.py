@@ -11,7 +11,7 @@ def label(prompt: Prompt, neighbours: Sequence[str]) -> str:
     marks = []
     if prompt.branch and any(branch != prompt.branch for branch in neighbours):
         marks.append(snippet(prompt.branch, 30))
-    if neighbours and (prompt.branch in neighbours or not prompt.branch):
+    if neighbours and prompt.session and (prompt.branch in neighbours or not prompt.branch):
         marks.append(f"#{snippet(prompt.session[:3], 30)}")  # three, so it is not taken for a tag
     if prompt.agent:
         marks.append(f"{snippet(prompt.agent_type, 30)} subagent".strip())

@@ -177,6 +177,8 @@ def _count(prompt: Prompt, event: e.Traffic, time: float) -> Prompt | None:
             return prompt._replace(unconfirmed=doubt + 1, polls_tried=position + 1)
         case e.Posted(role=Role.PART):
             return prompt._replace(unconfirmed=doubt - 1, parts_posted=prompt.parts_posted + 1)
+        case e.Refused(role=Role.POLL, for_now=True):
+            return prompt._replace(unconfirmed=doubt - 1, polls_tried=prompt.polls_tried - 1)
         case e.Posted(role=Role.POLL) | e.Refused(role=Role.PART | Role.POLL):
             return prompt._replace(unconfirmed=doubt - 1)
     return prompt

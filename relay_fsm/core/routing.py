@@ -25,6 +25,7 @@ class Scene:
     chat: Chat
     open: tuple[Prompt, ...] = ()
     lately_ended: tuple[Prompt, ...] = ()  # since LINGER before the reply was written
+    previous: Prompt | None = None  # the last to have ended on the phone, replaced turns apart
     latest: tuple[Post, ...] = ()  # the chat's last relay messages
     named: Post | None = None  # the message that the reply quotes, reacts to or votes on
     named_prompt: Prompt | None = None
@@ -163,6 +164,8 @@ def _by_elimination(reply: Reply, scene: Scene) -> Route:
         or prompt.sent is None
         or reply.written < prompt.sent + READING_TIME
         or not _had_the_last_word(prompt, reply.written, scene.latest)
+        or any(_other_voice_lingers(post, reply.written) for post in scene.latest)
+        or _may_have_queued(scene)
         or any(_lingers(other, prompt, reply.written) for other in scene.lately_ended)
     ):
         return Tell(Notice.WHICH)
@@ -212,6 +215,19 @@ def _lingers(other: Prompt, prompt: Prompt, written: float) -> bool:
     if other.ended is None or not other.is_shown or (other.why is Why.REPLACED and is_its_heir):
         return False
     return written < other.ended + (LINGER_ANSWERED if other.state is State.ANSWERED else LINGER)
+
+
+def _other_voice_lingers(post: Post, written: float) -> bool:
+    """An agent or a group's member may have asked something just before the prompt came."""
+    is_other_voice = post.role in (Role.AGENT, Role.STRAY)
+    return is_other_voice and (post.posted is None or written < post.posted + LINGER)
+
+
+def _may_have_queued(scene: Scene) -> bool:
+    """Where replies are undated, one typed offline for the prompt before looks new."""
+    before = scene.previous
+    is_unanswered = before is not None and not (before.verdict or before.why is Why.DISMISSED)
+    return is_unanswered and not scene.chat.dates_replies
 
 
 def _hint(scene: Scene) -> Tell:

@@ -4,10 +4,12 @@ from logging import Logger
 
 from relay_fsm.core import events as e
 from relay_fsm.core import wording
+from relay_fsm.core.agents.letters import Letter
 from relay_fsm.core.chat import Message, Reply
 from relay_fsm.core.display.text import Text
 from relay_fsm.core.events import Why
 from relay_fsm.core.prompt import Prompt
+from relay_fsm.desk.agents import Agents
 from relay_fsm.desk.health import Health
 from relay_fsm.desk.housekeeping import Housekeeping
 from relay_fsm.desk.inbox import Inbox
@@ -45,6 +47,9 @@ class Desk:
         self._outbox = outbox = Outbox(journal, channel, papers, self.health, jobs, log)
         self._inbox = Inbox(journal, papers, outbox, self.health, log)
         self._watch = Watch(journal, computer, papers, outbox, self.health, jobs, log)
+        self._agents = channel.directory and Agents(
+            journal, channel.directory, outbox, self.health, jobs, log
+        )
 
     @property
     def is_busy(self) -> bool:
@@ -70,6 +75,8 @@ class Desk:
             case Stray(ref):
                 if self._journal.post(ref) is None:
                     self._journal.append(None, e.Overheard(ref))
+            case Letter() if self._agents:
+                self._agents.receive(news)
             case Garbled(advice):
                 self.health.misheard(advice)
             case Link():
@@ -88,16 +95,19 @@ class Desk:
         self._watch.step(now, self._refresh(), self._inbox.summoned)
         live = self._refresh()
         self._warn_of_lost_replies(now)
+        if self._agents:
+            self._agents.step(now)
         self._outbox.step(live, self._watch.alerts(now, live))
         self._papers.keep_only(live)
         self.housekeeping.step(now)
-        return BUSY_BEAT if self.is_busy else QUIET_BEAT
+        return BUSY_BEAT if self.is_busy or (self._agents and self._agents.is_busy) else QUIET_BEAT
 
-    def give_up(self, error: str) -> None:
-        """Leave every open prompt to the computer, so that no hook starts another desk."""
+    def give_up(self, error: str, only_waiting: bool = False) -> None:
+        """Leave open prompts to the computer."""
         with self._journal.write() as writer:
             for prompt in self._journal.open_prompts():
-                writer.append(prompt.id, e.Failed(Why.ERROR, error))
+                if prompt.is_waiting or not only_waiting:
+                    writer.append(prompt.id, e.Failed(Why.ERROR, error))
 
     def cry_out(self) -> None:
         """Tell an owner who may be answering that the journal is failing, without its help."""

@@ -2,7 +2,7 @@
 
 from logging import Logger
 
-from relay_fsm.journal import upkeep
+from relay_fsm.journal import doorbell, upkeep
 from relay_fsm.journal.store import Journal
 
 DAY = 86_400
@@ -26,11 +26,16 @@ class Housekeeping:
             self._catch_up()
         if is_round or (self.keep_text_days == 0 and seq != self._last_seq):
             erased = upkeep.erase(self._journal, now - self.keep_text_days * DAY)
-            self._wal_has_text = self._wal_has_text or erased > 0
+            self._wal_has_text |= erased > 0
+        if is_round:
+            # Kept for a round at least, or an agent could never read what arrives.
+            age = max(ROUND, self.keep_text_days * DAY)
+            self._wal_has_text |= upkeep.erase_attached(self._journal, now - age) > 0
         if self._wal_has_text:
             self._wal_has_text = not upkeep.scrub(self._journal)
         self._last_seq = seq
         if is_round:
+            doorbell.sweep(self._journal.home)
             self._next_round = now + ROUND
 
     def _catch_up(self) -> None:

@@ -98,6 +98,7 @@ class Inbox:
             lately_ended=tuple(
                 journal.ended_since(reply.written - routing.LINGER) if is_plain else ()
             ),
+            previous=journal.last_ended() if is_plain else None,
             latest=tuple(journal.latest_posts() if is_plain else ()),
             named=named,
             named_prompt=journal.prompt(named.prompt) if named else None,

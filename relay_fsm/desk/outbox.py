@@ -8,6 +8,7 @@ from functools import partial
 from logging import Logger
 
 from relay_fsm.core import events as e
+from relay_fsm.core.agents.letters import from_agent
 from relay_fsm.core.chat import Message
 from relay_fsm.core.events import Role, Why
 from relay_fsm.core.prompt import Prompt
@@ -22,6 +23,7 @@ from relay_fsm.ports import Channel, ChannelError
 MOST_AT_ONCE = 16
 NOTICES_A_MINUTE = 10
 NOTICE_LIFE = 120.0  # one that could not be sent by then would only confuse
+AGENT_LIFE = 45.0  # less than the agent waits, so that nothing goes out after it has given up
 LONGEST_PAUSE = 60.0
 
 
@@ -65,6 +67,10 @@ class Outbox:
     def is_idle(self) -> bool:
         return not (self._queue or self.in_flight)
 
+    @property
+    def is_rate_limited(self) -> bool:
+        return self._journal.clock() < self._rate_limit.until
+
     def refusal(self, prompt: Prompt) -> str:
         """The error that is keeping this prompt from the phone, if one is known."""
         return self._setbacks.get(prompt.id, self._rate_limit).error
@@ -78,6 +84,15 @@ class Outbox:
             errand = Errand(message, Role.ASIDE, (about.id,), about.id)
         expires = self._journal.clock() + NOTICE_LIFE
         self._queue.append(Queued(errand, expires, about is not None and about.is_open))
+
+    def say_for_agent(self, text: str, then: e.Event | None = None) -> None:
+        """Queue an agent's words, marked as such. `then` is recorded once all are posted."""
+        *parts, last = from_agent(text, self._papers.chat)
+        done = () if then is None else ((None, then),)
+        expires = self._journal.clock() + AGENT_LIFE
+        for part, events in [*((part, ()) for part in parts), (last, done)]:
+            errand = Errand(part, Role.AGENT, (Role.AGENT,), then=events)
+            self._queue.append(Queued(errand, expires, while_open=False))
 
     def notice(self, text: str, about: Prompt | None = None) -> None:
         """Like `say`, but dropped past ten a minute."""
@@ -100,9 +115,9 @@ class Outbox:
             for queued in self._queue
             if now < queued.expires and (not queued.while_open or queued.errand.prompt in open_ids)
         ]
-        lanes = {errands.LOOSE, *(p.id for p in live), *(q.errand.prompt for q in self._queue)}
+        lanes = {errands.LOOSE, *(p.id for p in live), *(q.errand.lanes[0] for q in self._queue)}
         self._setbacks = {lane: s for lane, s in self._setbacks.items() if lane in lanes}
-        if self._health.outage or now < self._rate_limit.until:
+        if self._health.outage or self.is_rate_limited:
             return
         busy = {lane for errand in self.in_flight.values() for lane in errand.lanes}
         busy |= {lane for lane, setback in self._setbacks.items() if now < setback.until}
@@ -165,16 +180,21 @@ class Outbox:
             self._setbacks.pop(lane, None)
 
     def _failed(self, attempt: int, errand: Errand, error: ChannelError) -> None:
+        is_rate_limit = error.retry_after > 0 and not error.final
         with self._journal.write() as writer:
-            fate = e.Unanswered(attempt) if error.unsure else e.Refused(attempt, errand.role)
+            fate = (
+                e.Unanswered(attempt)
+                if error.unsure
+                else e.Refused(attempt, errand.role, is_rate_limit)
+            )
             writer.append(errand.prompt, fate)
             if error.final and errand.role is Role.PART:
                 writer.append(errand.prompt, e.Failed(Why.SEND_FAILED, error.name))
         self._log.warning("a %s was not sent: %s: %s", errand.role, error.name, error)
-        if error.retry_after and not error.final:
+        if is_rate_limit:
             self._rate_limit = Setback(error.name, 0, writer.now + error.retry_after)
         if errand.role is Role.POLL:
-            return  # a convenience, which is tried once
+            return  # a convenience, which only a rate limit earns another try
         if error.final:
             self._health.refusing = str(error)
             self._queue = [queued for queued in self._queue if queued.errand is not errand]

@@ -72,7 +72,7 @@ class Runner:
             self.is_stuck, self._pause = True, 1.0
         else:
             self.is_stuck = False
-        if any(prompt.is_open for prompt in self.desk.live):
+        if any(prompt.is_waiting for prompt in self.desk.live):
             self._hurry.set()
 
     def linger(self, while_: Callable[[], bool], seconds: float) -> None:
@@ -109,7 +109,7 @@ class Runner:
                 failure = ChannelError("See desk.log.", name=type(error).__name__)
             self._hurry.clear()
             self._pass_on(failure)
-            # While a prompt is open it is worth trying again at once.
+            # While a prompt waits on it, it is worth trying again at once.
             self._closed.wait(max(SHORTEST_RECONNECT, failure.retry_after))
             self._hurry.wait(pause - SHORTEST_RECONNECT)
             pause = min(pause * 2, LONGEST_RECONNECT)

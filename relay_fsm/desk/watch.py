@@ -1,7 +1,6 @@
 """Watching the clock, the owner and the processes on behalf of each prompt."""
 
 from logging import Logger
-from pathlib import Path
 
 from relay_fsm.core import events as e
 from relay_fsm.core import policy
@@ -56,10 +55,11 @@ class Watch:
         """Record whatever is due."""
         presence = Presence(self._journal.flag(e.AWAY), self._reading)
         self._read_presence(live, presence, now)
+        home = self._journal.home
         self._hooks_gone = {
             prompt.id: self._hooks_gone.get(prompt.id, now)
             for prompt in live
-            if not prompt.story and not doorbell.is_attended(self._bell(prompt))
+            if not prompt.story and not doorbell.is_attended(doorbell.of_prompt(home, prompt.id))
         }
         due = [(p, self._due(p, presence, p.id in summoned, now)) for p in live]
         events = [
@@ -69,9 +69,6 @@ class Watch:
             with self._journal.write() as writer:
                 for prompt, event in events:
                     writer.append(prompt.id, event)
-            for prompt, _ in events:
-                if prompt.id in self._hooks_gone:
-                    self._bell(prompt).unlink(missing_ok=True)
 
     def alerts(self, now: float, live: list[Prompt]) -> list[Prompt]:
         """The prompts that stand at a dialog which the owner has walked away from."""
@@ -137,9 +134,6 @@ class Watch:
 
     def _runs(self, client: int) -> bool:
         return not client or self._computer.is_running(client)
-
-    def _bell(self, prompt: Prompt) -> Path:
-        return doorbell.of_prompt(self._journal.home, prompt.id)
 
 
 def _depends_on_presence(prompt: Prompt) -> bool:

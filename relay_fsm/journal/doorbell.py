@@ -2,6 +2,7 @@
 
 import os
 import select
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,10 @@ def of_prompt(home: Home, prompt_id: str) -> Path:
     return home.run / f"{prompt_id}.bell"
 
 
+def of_request(home: Home, request: int) -> Path:
+    return home.run / f"request{request}.bell"
+
+
 class Doorbell:
     """The listening end."""
 
@@ -27,7 +32,10 @@ class Doorbell:
         self._pipe = os.open(path, os.O_RDWR | os.O_NONBLOCK)
 
     def wait(self, timeout: float) -> None:
-        if select.select([self._pipe], [], [], max(0.0, timeout))[0]:
+        # Not select(), which fails in a program with over a thousand files open.
+        poll = select.poll()
+        poll.register(self._pipe, select.POLLIN)
+        if poll.poll(max(0.0, timeout) * 1000):
             os.read(self._pipe, 4096)
 
     def close(self) -> None:
@@ -42,6 +50,15 @@ def ring(path: Path) -> None:
 def is_attended(path: Path) -> bool:
     """Whether its listener still lives. Unlike a process id, this is never someone else's."""
     return _touch(path, b"")
+
+
+def sweep(home: Home) -> None:
+    """Remove the bells that killed processes left behind."""
+    for path in home.run.glob("*.bell"):
+        with suppress(FileNotFoundError):
+            # A new one has no listener for an instant.
+            if path.stat().st_mtime < time.time() - 60 and not is_attended(path):
+                path.unlink()
 
 
 def _touch(path: Path, sound: bytes) -> bool:

@@ -8,7 +8,7 @@ from relay_fsm.core import events as e
 from relay_fsm.core.events import Entry, Role, Why
 from relay_fsm.core.prompt import Prompt, apply, begin
 
-TABLES = ("prompts", "posts", "heard", "flags", "log")
+TABLES = ("prompts", "posts", "heard", "flags", "requests", "log")
 
 _COLUMNS, _PLACES = ", ".join(Prompt._fields), ", ".join("?" * len(Prompt._fields))
 _INSERT_PROMPT = f"INSERT INTO prompts (live, {_COLUMNS}) VALUES (1, {_PLACES})"
@@ -17,6 +17,7 @@ _INSERT_PROMPT = f"INSERT INTO prompts (live, {_COLUMNS}) VALUES (1, {_PLACES})"
 def project(db: Connection, entry: Entry, before: Prompt | None) -> Prompt | None:
     """Apply an accepted event, and return the prompt that it is about as it now stands."""
     _project_chat(db, entry)
+    _project_requests(db, entry)
     match entry.event:
         case e.Opened() if entry.prompt:
             prompt = begin(entry.prompt, entry.event, entry.time)
@@ -51,8 +52,18 @@ def _project_chat(db: Connection, entry: Entry) -> None:
         case e.Overheard(ref):
             stray = (seq, Role.STRAY, now, now, ref)
             db.execute("INSERT INTO posts VALUES (?, NULL, ?, 0, ?, ?, ?)", stray)
-        case e.Heard(key):
+        case e.Heard(key) | e.Received(key):
             db.execute("INSERT OR IGNORE INTO heard VALUES (?)", (key,))
+
+
+def _project_requests(db: Connection, entry: Entry) -> None:
+    match entry.event:
+        case e.Requested():
+            db.execute("INSERT INTO requests VALUES (?, ?, 0)", (entry.seq, entry.time))
+        case e.Begun(request):
+            db.execute("UPDATE requests SET begun = 1 WHERE id = ?", (request,))
+        case e.Responded(request):
+            db.execute("DELETE FROM requests WHERE id = ?", (request,))
 
 
 def _update(db: Connection, before: Prompt, after: Prompt) -> None:

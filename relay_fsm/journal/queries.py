@@ -16,13 +16,19 @@ _PAGE = 2000
 
 
 class Slot(StrEnum):
-    """The pieces of text that a prompt can have."""
+    """The pieces of text that a prompt or an event can have."""
 
     REQUEST = auto()
     CONTEXT = auto()
     CALL = auto()
     DRAFT = auto()
     ANSWER = auto()
+    LETTER = auto()
+
+
+def attachment_key(seq: int) -> str:
+    """What stands in `texts.prompt` for text that belongs to an event. These sort by seq."""
+    return f"#{seq:012}"
 
 
 class Queries:
@@ -50,6 +56,11 @@ class Queries:
 
     def ended_since(self, time: float) -> list[Prompt]:
         return self._prompts("WHERE ended >= ?", time)
+
+    def last_ended(self) -> Prompt | None:
+        """Of those that were shown, and not counting replaced turns."""
+        where = "WHERE ended > 0 AND parts_posted + unconfirmed > 0 AND why IS NOT 'replaced'"
+        return next(iter(self._prompts(f"{where} ORDER BY ended DESC LIMIT 1")), None)
 
     def neighbours(self, prompt: Prompt, since: float) -> list[tuple[int, str]]:
         """The client and branch of each other session lately seen in the same project."""
@@ -87,6 +98,12 @@ class Queries:
             "SELECT json FROM texts WHERE prompt = ? AND slot = ?", prompt_id, slot
         )
         return None if stored is None else json.loads(stored)
+
+    def attached(self, seq: int, slot: Slot) -> Any:
+        return self.text(attachment_key(seq), slot)
+
+    def is_open_request(self, request: int) -> bool:
+        return bool(self._value("SELECT 1 FROM requests WHERE id = ?", request))
 
     def answer(self, prompt_id: str) -> Answer | None:
         stored = self.text(prompt_id, Slot.ANSWER)

@@ -51,6 +51,8 @@ class Journal(Queries):
         for event, prompt in writer.appended:
             if prompt is not None and isinstance(event, e.Ending):
                 doorbell.ring(doorbell.of_prompt(self.home, prompt.id))
+            elif isinstance(event, e.Responded):
+                doorbell.ring(doorbell.of_request(self.home, event.request))
         if self.rings_desk and writer.appended:
             doorbell.ring(doorbell.of_desk(self.home))
         with suppress(OSError, sqlite3.OperationalError):

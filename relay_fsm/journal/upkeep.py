@@ -31,6 +31,16 @@ def erase(journal: Journal, ended_before: float) -> int:
     return len({prompt_id for prompt_id, _ in due})
 
 
+def erase_attached(journal: Journal, before: float) -> int:
+    """Erase what agents wrote and read, and return how many pieces there were."""
+    with journal.write():
+        return journal.db.execute(
+            """DELETE FROM texts WHERE prompt > '#' AND prompt < '$'
+            AND (SELECT time FROM events WHERE seq = CAST(substr(texts.prompt, 2) AS INT)) <= ?""",
+            (before,),
+        ).rowcount
+
+
 def scrub(journal: Journal) -> bool:
     """Empty the WAL, where erased text lingers. False if a reader is in the way for now."""
     db = journal.db

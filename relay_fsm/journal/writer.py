@@ -8,7 +8,7 @@ from relay_fsm.core import events as e
 from relay_fsm.core.prompt import Answer, Prompt, apply
 from relay_fsm.journal.codec import encode
 from relay_fsm.journal.projections import project
-from relay_fsm.journal.queries import Queries, Slot
+from relay_fsm.journal.queries import Queries, Slot, attachment_key
 
 TAGS_KEPT_APART = 10_000
 
@@ -46,11 +46,16 @@ class Writer:
         row = (prompt_id, slot, json.dumps(value))
         self._queries.db.execute("INSERT OR REPLACE INTO texts VALUES (?, ?, ?)", row)
 
+    def attach(self, seq: int, slot: Slot, value: Any) -> None:
+        self.keep(attachment_key(seq), slot, value)
+
     def _accepts(self, prompt_id: str | None, prompt: Prompt | None, event: e.Event) -> bool:
         if isinstance(event, e.Opened):
             return prompt_id is not None and prompt is None
         if isinstance(event, e.Flagged):
             return self._queries.flag(event.flag) != event.on
+        if isinstance(event, e.Begun | e.Responded):
+            return self._queries.is_open_request(event.request)
         if prompt_id is None:
             return not isinstance(event, e.Change | e.Fact)
         return prompt is not None and apply(prompt, event, self.now) is not None

@@ -118,6 +118,14 @@ def test_a_new_owner_takes_effect_without_a_restart(relay, phone):
     assert hook.decision["behavior"] == "deny"
 
 
+def test_a_prompt_in_the_old_chat_cannot_be_answered_from_the_new(relay, phone):
+    hook = relay.hook(bash())
+    phone.wait_for_text("rm -rf")
+    relay.configure(owner=STRANGER.number)
+    assert hook.output is None
+    assert relay.log(2)[1]["error"] == "ChatChanged"
+
+
 def test_a_broken_configuration_stops_the_desk_after_it_has_told_the_owner(relay, phone):
     hook = relay.hook(bash())
     phone.wait_for_text("rm -rf")

@@ -68,6 +68,13 @@ def test_a_failed_poll_fails_nothing(world):
     assert hook.decision["updatedInput"]["answers"] == {"Which database?": "SQLite"}
 
 
+def test_a_rate_limited_poll_is_sent_later(world):
+    world.channel.failures.extend([None, ChannelError("Slow.", name="RateLimit", retry_after=3)])
+    hook = world.fire(questions())
+    world.wait(3)
+    assert len(hook.polls) == 1
+
+
 def test_a_rate_limit_pauses_every_send(world):
     world.channel.failures.append(ChannelError("Slow.", name="RateLimit", retry_after=12))
     world.fire(bash("one"))

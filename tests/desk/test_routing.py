@@ -2,7 +2,7 @@
 
 import pytest
 
-from relay_fsm.core.chat import Flaw
+from relay_fsm.core.chat import Chat, Flaw
 from relay_fsm.ports import ChannelError, Stray
 from tests.support.fakes import Shown
 from tests.support.payloads import bash, questions, recorded, turn
@@ -313,3 +313,28 @@ def test_notices_stop_at_ten_a_minute_but_answers_and_endings_do_not(world):
 def test_text_that_belongs_to_no_prompt_is_not_stored(world):
     assert world.say("my private thought") == ["Nothing is waiting for an answer."]
     assert "private thought" not in world.stored()
+
+
+@pytest.mark.parametrize(("delay", "counts"), [(9, False), (10, True)])
+def test_plain_text_may_be_for_whoever_else_wrote_just_before_the_prompt(world, delay, counts):
+    world.hear(Stray("theirs"))
+    hook = world.fire(bash())
+    world.wait(delay)
+    world.say("ok")
+    assert (hook.decision == ALLOW) is counts
+
+
+@pytest.mark.parametrize(("is_answered", "counts"), [(False, False), (True, True)])
+def test_where_replies_are_undated_plain_text_may_be_for_an_unanswered_prompt(
+    world, is_answered, counts
+):
+    world.channel.chat = Chat(dates_replies=False)
+    world.restart_desk()
+    first = world.fire(bash("one"))
+    if is_answered:
+        world.react(first.message)
+    world.wait(400)
+    second = world.fire(bash("two"))
+    world.wait(60)
+    world.say("y")  # typed offline for the first, and dated only now
+    assert (second.decision == ALLOW) is counts

@@ -1,3 +1,4 @@
+import os
 import sqlite3
 
 import pytest
@@ -100,6 +101,15 @@ def test_a_marker_lasts_until_the_session_has_moved_on_and_is_restored(world):
     assert marker.exists()
     world.fire(result_of(bash()))
     assert not marker.exists()
+
+
+def test_only_abandoned_doorbells_are_swept_up(world):
+    attended, abandoned = world.fire(turn()).waiter.bell.path, world.home.run / "abandoned.bell"
+    os.mkfifo(abandoned)
+    for path in (attended, abandoned):
+        os.utime(path, (0, 0))
+    world.wait(700)
+    assert (attended.exists(), abandoned.exists()) == (True, False)
 
 
 @pytest.mark.parametrize("ending", ["\n", ""])

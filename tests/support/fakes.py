@@ -28,6 +28,7 @@ class Shown:
 class FakeChannel:
     def __init__(self, chat, clock):
         self.chat = chat
+        self.directory = None
         self.shown = []
         self.failures = deque()  # ChannelErrors for the next sends. Unsure ones get through.
         self.failure = None  # the same, for every send

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from relay_fsm.adapters.shapes import at, list_at, text_at
 from relay_fsm.adapters.signal import outgoing
 from relay_fsm.adapters.signal.backend import Recipient
 from relay_fsm.adapters.signal.patience import Patience
 from relay_fsm.adapters.signal.rest import failures
-from relay_fsm.adapters.signal.shapes import at, list_at, text_at
 from relay_fsm.adapters.web import Web
 from relay_fsm.core.chat import Message, Poll
 from relay_fsm.ports import ChannelError
@@ -34,7 +34,7 @@ class RestApi:
 
     def about(self) -> About:
         """Raises if the server is not one that the relay can use."""
-        about = self._call("GET", "/v1/about", timeout=self._patience.health)
+        about = self.call("GET", "/v1/about", timeout=self._patience.health)
         mode, version = text_at(about, "mode"), text_at(about, "version")
         if not mode:
             raise failures.final("NotRestApi")
@@ -45,11 +45,11 @@ class RestApi:
         return About(version, streams=mode.startswith("json-rpc"))
 
     def has_account(self) -> bool:
-        return self._account in list_at(self._call("GET", "/v1/accounts"))
+        return self._account in list_at(self.call("GET", "/v1/accounts"))
 
     def link(self, device_name: str) -> str:
         """The address for a QR code. `has_account` turns true once the phone has scanned it."""
-        link = self._call("GET", "/v1/qrcodelink/raw", params={"device_name": device_name})
+        link = self.call("GET", "/v1/qrcodelink/raw", params={"device_name": device_name})
         if not (uri := text_at(link, "device_link_uri")):
             raise failures.unexpected()
         return uri
@@ -58,14 +58,14 @@ class RestApi:
         if uuid := self._known_uuid(number, "identities"):
             return uuid
         with suppress(ChannelError):  # it returns no UUID, but leaves signal-cli knowing it
-            self._call("GET", f"/v1/search/{self._account}", params={"numbers": number})
+            self.call("GET", f"/v1/search/{self._account}", params={"numbers": number})
         if uuid := self._known_uuid(number, "contacts", all_recipients="true"):
             return uuid
         raise failures.final("UnknownOwner")
 
     def receive(self) -> list[object]:
         """The events since the last call. The server keeps no copy."""
-        events = self._call("GET", f"/v1/receive/{self._account}", params=_RECEIVING)
+        events = self.call("GET", f"/v1/receive/{self._account}", params=_RECEIVING)
         if not isinstance(events, list):
             raise failures.unexpected()
         return events
@@ -75,7 +75,7 @@ class RestApi:
             question, answers = outgoing.poll_texts(item)
             body: dict[str, object] = {"question": question, "answers": answers}
             body |= {"recipient": _address(to), "allow_multiple_selections": item.multiple}
-            return _timestamp(self._call("POST", f"/v1/polls/{self._account}", json=body), to)
+            return _timestamp(self.call("POST", f"/v1/polls/{self._account}", json=body), to)
         body = {
             "number": self._account,
             "recipients": [_address(to)],
@@ -85,33 +85,37 @@ class RestApi:
         }
         if item.attachment:
             body["base64_attachments"] = [outgoing.data_uri(item.attachment)]
-        return _timestamp(self._call("POST", "/v2/send", json=body), to)
+        return _timestamp(self.call("POST", "/v2/send", json=body), to)
 
     def close_poll(self, timestamp: int, to: Recipient) -> None:
         body = {"recipient": _address(to), "poll_timestamp": str(timestamp)}
-        self._call("DELETE", f"/v1/polls/{self._account}", json=body)
+        self.call("DELETE", f"/v1/polls/{self._account}", json=body)
 
-    def create_group(self, name: str, member: str) -> str:
-        body = {"name": name, "members": [member]}
-        wrapped = text_at(self._call("POST", f"/v1/groups/{self._account}", json=body), "id")
+    def create_group(self, name: str, *members: str) -> str:
+        body = {"name": name, "members": list(members)}
+        wrapped = text_at(self.call("POST", f"/v1/groups/{self._account}", json=body), "id")
         with suppress(ValueError):
             if group := base64.b64decode(wrapped.removeprefix(_GROUP)).decode():
                 return group
         raise failures.unexpected()
 
     def _known_uuid(self, number: str, listing: str, **params: str) -> str:
-        people = list_at(self._call("GET", f"/v1/{listing}/{self._account}", params=params))
+        people = list_at(self.call("GET", f"/v1/{listing}/{self._account}", params=params))
         return next((text_at(p, "uuid") for p in people if at(p, "number") == number), "")
 
-    def _call(self, verb: str, path: str, timeout: float = 0, **options: Any) -> object:
+    def call(self, verb: str, path: str, timeout: float = 0, **options: Any) -> object:
         response = self.web.request(verb, path, timeout or self._patience.rest_call, **options)
         if not 200 <= response.status < 300:
             raise failures.refused(response)
         return response.body
 
 
+def wrap_group(group: str) -> str:
+    return _GROUP + base64.b64encode(group.encode()).decode()
+
+
 def _address(to: Recipient) -> str:
-    return _GROUP + base64.b64encode(to.group.encode()).decode() if to.group else to.number
+    return wrap_group(to.group) if to.group else to.number
 
 
 def _timestamp(sent: object, to: Recipient) -> int:

@@ -13,9 +13,11 @@ from websockets.sync.client import ClientConnection, connect
 from relay_fsm.adapters.signal import rpc
 from relay_fsm.adapters.signal.backend import Event, Recipient
 from relay_fsm.adapters.signal.patience import Patience
-from relay_fsm.adapters.signal.rest import failures
+from relay_fsm.adapters.signal.rest import actions, failures
 from relay_fsm.adapters.signal.rest.api import RestApi
 from relay_fsm.adapters.web import may_use_proxy
+from relay_fsm.core.agents.actions import Action
+from relay_fsm.core.agents.findings import Finding
 from relay_fsm.core.chat import Message, Poll
 
 _BUFFERED = 256  # events; the server drops those that a client is too slow to take
@@ -98,6 +100,9 @@ class RestConnection:
 
     def create_group(self, name: str, member: str) -> str:
         return self._api.create_group(name, member)
+
+    def perform(self, action: Action) -> Finding:
+        return actions.perform(action, self._api, self._account)
 
     def close(self) -> None:
         self._closed.set()

@@ -1,7 +1,7 @@
 """How signal-cli-rest-api fails. It passes on signal-cli's words and loses the code."""
 
+from relay_fsm.adapters.shapes import at, text_at
 from relay_fsm.adapters.signal import failures
-from relay_fsm.adapters.signal.shapes import at, text_at
 from relay_fsm.adapters.web import Response
 from relay_fsm.ports import ChannelError
 

@@ -5,14 +5,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from relay_fsm.config import LARGEST_FILE, Config, ConfigError, _assemble, _decode, _read_all
+from relay_fsm.config import Config, ConfigError, assemble, read_all
+from relay_fsm.config_file import LARGEST_FILE, decode
 from relay_fsm.home import Home, private
 
 
 def read_settings(path: Path) -> dict[str, Any]:
     """A file's JSON object. A ValueError names what is wrong with it."""
     with path.open("rb") as file:
-        return _decode(file.read(LARGEST_FILE + 1))
+        return decode(file.read(LARGEST_FILE + 1))
 
 
 class Draft:
@@ -45,26 +46,26 @@ class Draft:
             if given is None:
                 if self.settings.get(key) is not None:
                     del self.settings[key]
-            elif (value := _read_all({key: given})[key]) != self.value(key):
+            elif (value := read_all({key: given})[key]) != self.value(key):
                 is_whole = isinstance(value, float) and value.is_integer()
                 self.settings[key] = int(value) if is_whole else value
 
     def check(self) -> None:
         """Raise for a mistake in any one key, before questions are asked."""
         try:
-            _read_all(self.settings)
+            read_all(self.settings)
         except ValueError as error:
             raise ConfigError(f"{self.home.config}: {error}") from None
 
     def config(self) -> Config:
         try:
-            return _assemble(_read_all(self.settings))
+            return assemble(read_all(self.settings))
         except ValueError as error:
             raise ConfigError(f"these settings will not do: {error}") from None
 
     def saved_config(self) -> Config | None:
         with suppress(ValueError):
-            return _assemble(_read_all(self._saved))
+            return assemble(read_all(self._saved))
         return None
 
     def save(self) -> None:
@@ -86,5 +87,5 @@ class Draft:
 
 def _value(settings: dict[str, Any], key: str) -> Any:
     with suppress(KeyError, ValueError):
-        return _read_all({key: settings[key]})[key]
+        return read_all({key: settings[key]})[key]
     return None

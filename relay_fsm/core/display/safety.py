@@ -15,13 +15,13 @@ _EMOJI = regex.compile(
 
 def exact(text: str) -> str:
     """For what will run: credentials masked, and every invisible character spelled out."""
-    return _escape(mask(text))
+    return spelled_out(mask(text))
 
 
 def prose(text: str) -> str:
     """The same for what is only read, where emoji and line endings may stay as they are."""
     pieces = _EMOJI.split(mask(text.replace("\r\n", "\n")))
-    return "".join(piece if index % 2 else _escape(piece) for index, piece in enumerate(pieces))
+    return "".join(piece if index % 2 else spelled_out(piece) for index, piece in enumerate(pieces))
 
 
 def snippet(text: str, length: int) -> str:
@@ -32,6 +32,7 @@ def snippet(text: str, length: int) -> str:
     return line if is_whole else line[: length - 1].rstrip() + "…"
 
 
-def _escape(text: str) -> str:
+def spelled_out(text: str) -> str:
+    """With nothing invisible left in it, and nothing masked."""
     unseen = _UNSEEN.findall("".join(set(text)))
     return text.translate({ord(c): f"‹U+{ord(c):04X}›" for c in unseen}) if unseen else text

@@ -7,8 +7,8 @@
 Each request becomes the signal-cli call that the real server makes, so the phone records and
 checks it. An unknown key, or styled text, is noted in the phone's `problems`.
 
-Not modelled: the account lock of the polling modes, events dropped for a slow client, reactions,
-typing, receipts, registering.
+Not modelled: the account lock of the polling modes, events dropped for a slow client, receipts,
+registering.
 """
 
 from tests.support.rest.standin import RestStandin

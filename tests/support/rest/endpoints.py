@@ -43,7 +43,7 @@ def send(rest, fields):
         rest.phone.problems.append("the server may take the text for markup")
     [recipient] = fields["recipients"]
     params = {"message": fields["message"], "notifySelf": fields.get("notify_self", True)}
-    params |= {"attachment": fields.get("base64_attachments"), **_target(recipient)}
+    params |= {"attachment": fields.get("base64_attachments"), **target(recipient)}
     sent = rest.call("send", account=fields["number"], **params)
     result = {"timestamp": str(sent["timestamp"])}
     if not rest.lists_results:
@@ -60,13 +60,13 @@ def create_poll(rest, fields, account):
     only(fields, recipient=str, question=str, answers=list, allow_multiple_selections=bool)
     params = {"question": fields["question"], "option": fields["answers"]}
     params["noMulti"] = not fields.get("allow_multiple_selections", True)
-    sent = rest.call("sendPollCreate", account=account, **params, **_target(fields["recipient"]))
+    sent = rest.call("sendPollCreate", account=account, **params, **target(fields["recipient"]))
     return 201, {"timestamp": str(sent["timestamp"])}
 
 
 def close_poll(rest, fields, account):
     only(fields, recipient=str, poll_timestamp=str)
-    params = {"pollTimestamp": int(fields["poll_timestamp"]), **_target(fields["recipient"])}
+    params = {"pollTimestamp": int(fields["poll_timestamp"]), **target(fields["recipient"])}
     rest.call("sendPollTerminate", account=account, **params)
     return 204, None
 
@@ -84,13 +84,7 @@ def search(rest, fields, account):
     return 200, [{"number": one["number"], "registered": one["isRegistered"]} for one in found]
 
 
-def people(rest, fields, account):
-    only(fields, all_recipients=str)
-    known = rest.call("listContacts", account=account) if rest.knows_owner else []
-    return 200, [{"number": one["number"] or "", "uuid": one["uuid"]} for one in known]
-
-
-def _target(recipient):
+def target(recipient):
     if recipient.startswith("group."):
         return {"groupId": [base64.b64decode(recipient.removeprefix("group.")).decode()]}
     if not re.fullmatch(r"\+[0-9]+", recipient):
@@ -109,5 +103,4 @@ ROUTES = {
     "DELETE /v1/polls/([^/]+)": close_poll,
     "POST /v1/groups/([^/]+)": create_group,
     "GET /v1/search/([^/]+)": search,
-    "GET /v1/(?:contacts|identities)/([^/]+)": people,
 }

@@ -14,11 +14,13 @@ from websockets.server import ServerProtocol
 from websockets.utils import accept_key
 
 from tests.support.json_server import JsonClient, Refusal
-from tests.support.rest.endpoints import ROUTES
+from tests.support.rest import directory, endpoints
 from tests.support.signal import rpc
 from tests.support.signal.listener import Listener
 from tests.support.signal.service import Daemon, Stream
 from tests.support.signal.wire import HangUp, encode
+
+ROUTES = endpoints.ROUTES | directory.ROUTES
 
 
 class RestStandin:

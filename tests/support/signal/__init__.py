@@ -10,17 +10,18 @@ although the request cannot do what was meant (a misspelled key, a poll the phon
 accepted too and noted in `problems`; leaving the `with` block raises if any are left.
 
 Not modelled: the TCP socket, a second account, attachments given as file paths, mentions,
-stickers, previews, stories, group administration.
+stickers, previews, stories, admins' rights.
 """
 
 from tests.support.signal.methods.registration import VERIFICATION_CODE
-from tests.support.signal.people import BOT, OWNER, STRANGER, Person
+from tests.support.signal.people import BOT, FRIEND, OWNER, STRANGER, Person
 from tests.support.signal.program import Start
 from tests.support.signal.standin import SignalStandin
 from tests.support.signal.wire import Call
 
 __all__ = [
     "BOT",
+    "FRIEND",
     "OWNER",
     "STRANGER",
     "VERIFICATION_CODE",

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tests.support.signal.people import BOT, OWNER, STRANGER, Person
+from tests.support.signal.people import BOT, FRIEND, OWNER, STRANGER, Person
 from tests.support.signal.wire import Call, Json
 
 RECEIVE_MODES = ("on-start", "on-connection", "manual")
@@ -53,6 +53,8 @@ class Group:
     name: str
     members: list[Person]
     expiration: int = 0
+    description: str = ""
+    successors: list[Person] = field(default_factory=list)  # admins besides the account
 
 
 class Service:
@@ -76,7 +78,7 @@ class Service:
         self.lost: list[Json] = []  # events that no client received
 
         self.changed = threading.Condition()
-        self.people = [BOT, OWNER, STRANGER]
+        self.people = [BOT, OWNER, STRANGER, FRIEND]
         self.daemons: list[Daemon] = []
         self.streams: list[Stream] = []
         self.queued: list[Json] = []
@@ -86,6 +88,8 @@ class Service:
         self.votes: dict[tuple[int, Person], int] = {}
         self.groups: dict[str, Group] = {}
         self.expiration: dict[Person, int] = {}
+        self.names: dict[Person, str] = {}
+        self.verified: set[Person] = set()
         self.links: dict[str, bool] = {}
         self.key_generation = 0
         self.owner_trust = "TRUSTED_UNVERIFIED"

@@ -32,23 +32,25 @@ def list_contacts(s: Service, p: Params) -> list[Json]:
             "number": s.shown_number(person),
             "uuid": person.uuid,
             "username": None,
-            "name": person.name,
+            "name": s.names.get(person, person.name),
             "givenName": person.name,
             **dict.fromkeys(unset),
             **dict.fromkeys(("isArchived", "isBlocked", "isHidden"), False),
             "messageExpirationTime": s.expiration.get(person, 0),
             "profileSharing": True,
             "unregistered": False,
-            "profile": None,
+            "profile": {"givenName": person.name, "familyName": None, "about": "Here\u200b"},
         }
-        for person in wanted or [OWNER]
+        for person in wanted
+        or [person for person in s.people if person != s.account or person == OWNER]
         if person in s.people
     ]
 
 
 def update_contact(s: Service, p: Params) -> Json:
     person = find_registered_person(s, p.text("recipient"))
-    p.text("name")
+    if (name := p.text("name")) is not None:
+        s.names[person] = name
     expiration = p.integer("expiration")
     if expiration is not None:
         s.expiration[person] = expiration

@@ -20,7 +20,7 @@ def list_groups(s: Service, p: Params) -> list[Json]:
         {
             "id": group_id,
             "name": group.name,
-            "description": "",
+            "description": group.description,
             "isMember": s.account in group.members,
             "isBlocked": False,
             "messageExpirationTime": group.expiration,
@@ -44,7 +44,9 @@ def update_group(s: Service, p: Params) -> Json:
     group_id, created = p.text("groupId"), {}
     members = [find_registered_person(s, member) for member in p.strings("member")]
     name, expiration = p.text("name"), p.integer("expiration")
-    p.text("description")
+    description = p.text("description")
+    removed = [find_registered_person(s, member) for member in p.strings("removeMember")]
+    admins = [find_registered_person(s, admin) for admin in p.strings("admin")]
     if group_id is None:
         digest = hashlib.sha256(b"group %d" % s.next_timestamp()).digest()
         group_id = base64.b64encode(digest).decode()
@@ -53,7 +55,9 @@ def update_group(s: Service, p: Params) -> Json:
     group = find_group(s, group_id)
     group.name = group.name if name is None else name
     group.expiration = group.expiration if expiration is None else expiration
-    group.members = list(dict.fromkeys(group.members + members))
+    group.description = group.description if description is None else description
+    group.members = [m for m in dict.fromkeys(group.members + members) if m not in removed]
+    group.successors += admins
     return {**announce(s, group), **created}
 
 
@@ -65,7 +69,7 @@ def quit_group(s: Service, p: Params) -> Json:
     admins = [find_registered_person(s, admin) for admin in p.strings("admin")]
     result = {}
     if s.account in group.members:
-        if len(group.members) > 1 and not admins:
+        if len(group.members) > 1 and not (admins or group.successors):
             raise RpcError(-1, "You need to specify a new admin with --admin")
         group.members.remove(s.account)
         result = announce(s, group)

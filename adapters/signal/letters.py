@@ -1,0 +1,48 @@
+"""Which of an account's events are letters from the owner's circle. No I/O and no clock."""
+
+from collections.abc import Mapping
+from zlib import crc32
+
+from relay_fsm.adapters.shapes import at, list_at, number_at, text_at
+from relay_fsm.adapters.signal.envelopes import Parties, flaw_of, written_at
+from relay_fsm.core.agents.letters import Letter
+from relay_fsm.core.circle import Circle, is_group
+
+
+def read(
+    event: object, parties: Parties, circle: Circle, uuids: Mapping[str, str], now: float
+) -> Letter | None:
+    """`uuids` has the allowed contacts that could be looked up, by number.
+
+    Only what others send counts: never the owner's own transcripts, and never an edit.
+    """
+    envelope = at(event, "envelope")
+    data, author = at(envelope, "dataMessage"), text_at(envelope, "sourceUuid")
+    timestamp = number_at(envelope, "timestamp")
+    text, attachments = text_at(data, "message"), list_at(data, "attachments")
+    flaw = flaw_of(text, attachments)
+    is_sound = at(event, "account") == parties.account and at(event, "exception") is None
+    if not (is_sound and author and timestamp and (text.strip() or flaw)):
+        return None
+    number = _number(author, text_at(envelope, "sourceNumber"), uuids)
+    in_group = at(data, "groupInfo") is not None
+    chat = text_at(data, "groupInfo", "groupId") if in_group else number
+    if not circle.admits(chat) or circle.is_relay_chat(chat) or is_group(chat) != in_group:
+        return None
+    return Letter(
+        key=f"{crc32(author.encode()):x}:{number_at(envelope, 'sourceDevice')}:{timestamp}",
+        written=written_at(envelope, timestamp, now),
+        chat=chat,
+        author=author,
+        timestamp=timestamp,
+        text=text,
+        number=number if circle.admits(number) else "",
+        name=text_at(envelope, "sourceName"),
+        flaw=flaw,
+    )
+
+
+def _number(author: str, given: str, uuids: Mapping[str, str]) -> str:
+    """A contact who was looked up is known by UUID alone. For others signal-cli's word must do."""
+    by_uuid = next((number for number, uuid in uuids.items() if uuid == author), "")
+    return by_uuid or ("" if given in uuids else given)

@@ -1,0 +1,1 @@
+"""What an agent may do on Signal, and whom it may hear from."""

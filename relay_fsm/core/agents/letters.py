@@ -1,0 +1,36 @@
+"""Messages from allowed contacts and groups, and an agent's messages to the owner."""
+
+from dataclasses import dataclass
+
+from relay_fsm.core.chat import Chat, Flaw, Message
+from relay_fsm.core.display.parts import paginate
+from relay_fsm.core.display.safety import prose
+from relay_fsm.core.display.text import Text
+
+
+@dataclass(frozen=True)
+class Letter:
+    """A message in a chat that the owner has opted in. Nothing in the relay's own chat is one."""
+
+    key: str  # the same if it is delivered twice
+    written: float  # the earliest time that any clock gives for it
+    chat: str  # the contact's number, or the group's id
+    author: str  # a UUID
+    timestamp: int  # with the author, how Signal names it
+    text: str
+    number: str = ""  # the author's, unless they hide it
+    name: str = ""  # as the author chose it
+    flaw: Flaw | None = None
+
+
+def holds_a_key(text: str) -> bool:
+    """Whether it may be the bridge's `!auth KEY`, which is never stored."""
+    return "!auth" in text.lower()
+
+
+def from_agent(text: str, chat: Chat) -> list[Message]:
+    """An agent's words for the relay's chat, set off so that no line can pass for the relay's."""
+    quoted = "\n".join(f"│ {line}" for line in prose(text).strip().split("\n"))
+    return paginate(
+        Text(f"[agent] 🤖 An agent writes (this is not a prompt):\n{quoted}"), "agent", chat
+    )

@@ -1,0 +1,121 @@
+"""Keeping letters for agents, and carrying out what they request."""
+
+from collections import deque
+from dataclasses import asdict
+from functools import partial
+from logging import Logger
+
+from relay_fsm.core import events as e
+from relay_fsm.core.agents import actions
+from relay_fsm.core.agents.actions import Action, Refusal
+from relay_fsm.core.agents.findings import Finding, disclose
+from relay_fsm.core.agents.letters import Letter, holds_a_key
+from relay_fsm.core.circle import Circle
+from relay_fsm.desk.health import Health
+from relay_fsm.desk.jobs import Jobs
+from relay_fsm.desk.outbox import Outbox
+from relay_fsm.journal import agents as record
+from relay_fsm.journal.queries import Slot
+from relay_fsm.journal.store import Journal
+from relay_fsm.ports import ChannelError, Directory
+
+# Signal's own limit is for the whole account, so a busy agent would silence the prompts.
+CHANGES_A_MINUTE = 20
+MOST_AT_ONCE = 4
+
+UNSURE = "Signal did not confirm it, so it may or may not have been done."
+
+
+class Agents:
+    def __init__(
+        self,
+        journal: Journal,
+        directory: Directory,
+        outbox: Outbox,
+        health: Health,
+        jobs: Jobs,
+        log: Logger,
+    ) -> None:
+        self._journal = journal
+        self._directory = directory
+        self._outbox = outbox
+        self._health = health
+        self._jobs = jobs
+        self._log = log
+        self._changes: deque[float] = deque(maxlen=CHANGES_A_MINUTE)
+        self._running = 0
+        self.is_busy = False
+
+    @property
+    def circle(self) -> Circle:
+        return self._directory.circle
+
+    def receive(self, letter: Letter) -> None:
+        with self._journal.write() as writer:
+            if self.circle.admits(letter.chat) and not self._journal.has_heard(letter.key):
+                seq = writer.append(None, e.Received(letter.key))
+                if seq and not holds_a_key(letter.text):
+                    writer.attach(seq, Slot.LETTER, asdict(letter))
+
+    def step(self, now: float) -> None:
+        requests = record.open_requests(self._journal)
+        self.is_busy = bool(requests)
+        for request in requests:
+            if now >= request.deadline:
+                self._refuse(request.id, UNSURE if request.is_begun else record.NOT_DONE)
+            elif not request.is_begun:
+                self._take_up(request.id, now)
+
+    def _take_up(self, request: int, now: float) -> None:
+        dumped = self._journal.attached(request, Slot.REQUEST)
+        try:
+            if dumped is None:
+                raise Refusal("It was erased before it could be done.")
+            action = actions.load(dumped)
+            self._check(action, now)
+        except Refusal as refusal:
+            self._refuse(request, str(refusal))
+            return
+        if self._health.outage or self._running >= MOST_AT_ONCE:
+            return
+        # Recorded first, so that no later desk does it again.
+        if self._journal.append(None, e.Begun(request)):
+            if not isinstance(action, actions.Reading):
+                self._changes.append(now)
+            self._begin(request, action)
+
+    def _check(self, action: Action, now: float) -> None:
+        actions.permit(action, self.circle)
+        if self._health.link == "down":
+            raise Refusal(
+                "Signal cannot be reached. The owner can see why with `relay-fsm doctor`."
+            )
+        is_spent = len(self._changes) == CHANGES_A_MINUTE and now < self._changes[0] + 60
+        if (is_spent or self._outbox.is_rate_limited) and not isinstance(action, actions.Reading):
+            raise Refusal("Too many messages and changes for now. Try again in a minute.")
+
+    def _begin(self, request: int, action: Action) -> None:
+        if isinstance(action, actions.Send) and self.circle.is_relay_chat(action.to):
+            self._outbox.say_for_agent(action.text, then=e.Responded(request, is_done=True))
+        else:
+            self._running += 1
+            self._jobs.start(partial(self._perform, action), partial(self._finish, request))
+
+    def _perform(self, action: Action) -> Finding | ChannelError:
+        try:
+            return self._directory.perform(action)
+        except ChannelError as error:
+            return error
+        except Exception as error:
+            self._log.exception("%s failed unexpectedly", type(action).__name__)
+            return ChannelError("", name=type(error).__name__, unsure=True)
+
+    def _finish(self, request: int, result: Finding | ChannelError) -> None:
+        if isinstance(result, ChannelError):
+            self._refuse(request, UNSURE if result.unsure else f"Signal refused it: {result.name}.")
+        else:
+            record.respond(self._journal, request, True, disclose(result, self.circle))
+        self._running -= 1
+
+    def _refuse(self, request: int, reason: str) -> None:
+        record.respond(self._journal, request, False, reason)

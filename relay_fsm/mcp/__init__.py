@@ -1,0 +1,1 @@
+"""Signal tools for agents, as an MCP server. The desk carries them out."""
