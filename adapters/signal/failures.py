@@ -20,8 +20,8 @@ _UNTIL_SOMEONE_ACTS = {
         "`port` to its HTTP port; signal-plugin-cc leaves one on port 8299."
     ),
     "UnknownAccount": (
-        "signal-cli does not have the account. Link it with `signal-cli link` or register the "
-        "bot's number, and check `owner` and `bot`."
+        "signal-cli does not have the account. Check `owner` and `bot`, and run `relay-fsm setup` "
+        "to link or register it."
     ),
     "WrongAccount": "The signal-cli on `port` serves another account. Check `port` and `bot`.",
     "NotSignalCli": "The program on `port` is not signal-cli. Set `port` to another, or remove it.",

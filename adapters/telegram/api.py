@@ -23,6 +23,10 @@ class BotApi:
         """The bot's, without the @. It proves the token."""
         return text_at(self.call("getMe"), "username")
 
+    def check_chat(self, chat_id: int) -> None:
+        """Raise unless the bot may write there. It is shown as typing, and leaves no message."""
+        self.call("sendChatAction", chat_id=chat_id, action="typing")
+
     def updates(self, after: int | None, wait: int) -> list[tuple[int, object]]:
         """Updates with their ids. Telegram forgets those up to `after`, for good."""
         params: dict[str, object] = {"timeout": wait, "allowed_updates": UPDATES}

@@ -1,13 +1,27 @@
 """What commands share."""
 
+import ipaddress
 import os
+from urllib.parse import urlsplit
 
 import click
 
+from relay_fsm.adapters.desk_process import DeskProcess
 from relay_fsm.config import load
 from relay_fsm.home import Home
+from relay_fsm.journal import doorbell
+
+STOPPING_TIME = 30.0
+EXPOSED = (
+    "`api_url` is plain http to another computer, so the network between can read your prompts "
+    "and forge answers. Use https, or a tunnel to 127.0.0.1."
+)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+class DeskError(click.ClickException):
+    pass
 
 
 def configured_home() -> Home:
@@ -31,3 +45,26 @@ def channel_of(channel_type: str | None, api_url: str | None) -> str:
     if channel_type not in (None, "signal"):
         return str(channel_type)
     return "signal-cli-rest-api" if api_url else "signal-cli"
+
+
+def is_exposed(url: str) -> bool:
+    parts = urlsplit(url)
+    try:
+        is_local = ipaddress.ip_address(parts.hostname or "").is_loopback
+    except ValueError:
+        is_local = parts.hostname == "localhost"
+    return parts.scheme == "http" and not is_local
+
+
+def stop_desk(home: Home) -> bool:
+    """Return whether one was running, once it has stopped."""
+    desk = DeskProcess(home)
+    if not (home.run.is_dir() and desk.is_running()):
+        return False
+    desk.ask_to_stop()
+    doorbell.ring(doorbell.of_desk(home))
+    if not desk.has_stopped(STOPPING_TIME):
+        if report := desk.report():
+            raise DeskError(f"The desk is stuck. End process {report.pid}.")
+        raise DeskError("The desk does not stop, or a `relay-fsm setup` is still running.")
+    return True

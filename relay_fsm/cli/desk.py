@@ -6,12 +6,9 @@ import signal
 import click
 
 from relay_fsm.adapters.desk_process import DeskProcess
-from relay_fsm.cli.common import configured_home
+from relay_fsm.cli.common import configured_home, stop_desk
 from relay_fsm.cli.serving import Server
 from relay_fsm.home import Home
-from relay_fsm.journal import doorbell
-
-STOPPING_TIME = 30.0
 
 
 @click.command()
@@ -34,16 +31,7 @@ def desk(lock: int | None) -> None:
 @click.command()
 def stop() -> None:
     """Stop the desk and its signal-cli. Open prompts are left to the computer."""
-    home = Home.find()
-    process = DeskProcess(home)
-    if not (home.run.is_dir() and process.is_running()):
+    if stop_desk(Home.find()):
+        click.echo("The desk has stopped. The next session or prompt starts it again.")
+    else:
         click.echo("No desk is running.")
-        return
-    process.ask_to_stop()
-    doorbell.ring(doorbell.of_desk(home))
-    if not process.has_stopped(STOPPING_TIME):
-        report = process.report()
-        raise click.ClickException(
-            f"the desk{f' (process {report.pid})' if report else ''} is stuck"
-        )
-    click.echo("The desk has stopped. The next session or prompt starts it again.")

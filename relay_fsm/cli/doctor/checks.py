@@ -1,12 +1,15 @@
 """The checks that hold for every channel."""
 
+import os
 import shlex
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from relay_fsm import __version__
 from relay_fsm.adapters import presence
 from relay_fsm.adapters.desk_process import DeskProcess
+from relay_fsm.cli.common import EXPOSED, DeskError, is_exposed
 from relay_fsm.cli.doctor.findings import Finding, Status
 from relay_fsm.cli.setup import desk, plugin
 from relay_fsm.config import Config
@@ -53,7 +56,7 @@ def connection(home: Home) -> Iterator[Finding]:
     was_connected = desk.is_connected(home)
     try:
         report = desk.verdict(home)
-    except desk.DeskError as error:
+    except DeskError as error:
         yield Finding("desk", Status.FAIL, error.message)
         yield from skipped("account", "replies")
         return
@@ -69,6 +72,11 @@ def connection(home: Home) -> Iterator[Finding]:
         yield Finding("replies", Status.FAIL, f"Messages are not getting through. {trouble}")
     else:
         yield Finding("replies", Status.OK, f"Listening. {_last_reply(home)}")
+
+
+def address(config: Config) -> Iterator[Finding]:
+    if config.api_url and is_exposed(config.api_url):
+        yield Finding("address", Status.WARN, EXPOSED)
 
 
 def idle_time(config: Config) -> Finding:
@@ -103,6 +111,8 @@ def plugins() -> Iterator[Finding]:
     elif ours.errors:
         detail = f"{ours.errors} Run `claude plugin uninstall {ours.id}`, then `relay-fsm setup`."
         yield Finding("plugin", Status.FAIL, detail)
+    elif (data := ours.data) and not _has_python(data / "versions" / ours.version / "ready"):
+        yield _unbuilt(data, ours.version)
     elif ours.version != __version__:
         remedy = f"Run `relay-fsm setup`, then `claude plugin update {ours.id}`."
         detail = f"It is version {ours.version}, and this command is {__version__}. {remedy}"
@@ -115,6 +125,20 @@ def plugins() -> Iterator[Finding]:
 
 def skipped(*checks: str) -> Iterator[Finding]:
     return (Finding(check, Status.SKIP, "Not checked.") for check in checks)
+
+
+def _has_python(environment: Path) -> bool:
+    return os.access(environment / "bin/python", os.X_OK)
+
+
+def _unbuilt(data: Path, version: str) -> Finding:
+    """hooks/environment lays these folders out."""
+    logs = sorted((data / "versions" / version).glob("*.log"), key=os.path.getmtime)
+    state = f"is not built; see {logs[-1]}" if logs else "is not built yet"
+    detail = f"Its Python environment {state}. /relay-fsm:setup builds it."
+    if _has_python(data / "current"):
+        return Finding("plugin", Status.WARN, f"{detail} The version before serves meanwhile.")
+    return Finding("plugin", Status.FAIL, detail)
 
 
 def _last_reply(home: Home) -> str:

@@ -12,15 +12,18 @@ import click
 
 from relay_fsm import __version__
 from relay_fsm.cli.common import channel_of, json_option
-from relay_fsm.cli.doctor import checks, phone, signal_cli
+from relay_fsm.cli.doctor import checks, phone, rest, signal_cli, signal_trials, telegram
 from relay_fsm.cli.doctor.findings import Finding, Status
 from relay_fsm.config import PROMPT_KEYS, Config, ConfigError, load
 from relay_fsm.home import Home
 
 # A channel's own checks, which must not listen, and its trials for `--phone`.
 Checks = Callable[[Home, Config], Iterable[Finding]]
-CHANNELS: dict[str, tuple[Checks, Sequence[phone.Trial]]] = {
-    "signal-cli": (signal_cli.check, signal_cli.TRIALS),
+Trials = Callable[[Config], Sequence[phone.Trial]]
+CHANNELS: dict[str, tuple[Checks, Trials]] = {
+    "signal-cli": (signal_cli.check, signal_trials.trials),
+    "signal-cli-rest-api": (rest.check, signal_trials.trials),
+    "telegram": (telegram.check, telegram.trials),
 }
 
 _COLOURS = {Status.OK: "green", Status.WARN: "yellow", Status.FAIL: "red", Status.SKIP: None}
@@ -75,7 +78,7 @@ def _examine(phone_wait: float | None) -> Iterator[Finding]:
     channel = channel_of(config.channel_type, config.api_url)
     yield Finding("config", Status.OK, f"{home.config}, for {channel}.")
     yield checks.files(home)
-    own_checks, trials = CHANNELS.get(channel, (lambda home, config: (), phone.TRIALS))
+    own_checks, trials_for = CHANNELS[channel]
     needed = [checks.journal(home), *own_checks(home, config)]
     yield from needed
     if _any_fails(needed):
@@ -84,11 +87,15 @@ def _examine(phone_wait: float | None) -> Iterator[Finding]:
         for finding in checks.connection(home):
             needed.append(finding)
             yield finding
+    if config.group and not phone_wait:
+        detail = "Only a prompt shows that the account is still in it; `--phone` sends some."
+        yield Finding("group", Status.SKIP, detail)
     yield checks.idle_time(config)
     yield from checks.plugins()
     if phone_wait and _any_fails(needed):
         yield from checks.skipped("phone")
     elif phone_wait:
+        trials = trials_for(config)
         click.echo(f"Prompts to answer on your phone, one by one: {len(trials)}.", err=True)
         yield from phone.walk(home, trials, phone_wait)
 

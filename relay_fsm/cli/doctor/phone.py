@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from relay_fsm.adapters.desk_process import DeskProcess
 from relay_fsm.cli.doctor.checks import skipped
 from relay_fsm.cli.doctor.findings import Finding, Status
 from relay_fsm.cli.setup import desk
@@ -32,8 +33,10 @@ def asking(name: str, question: str, advice: str) -> Trial:
     return Trial(name, "question", request, ("answer", [["Yes"]]), advice)
 
 
-# What any channel can do.
-TRIALS = (allowing("answer", "Allow it.", "Check that the chat is the one in config.json."),)
+def long_message(instruction: str) -> Trial:
+    command = "\n".join(f"echo 'line {number} of 1000 ……'" for number in range(1, 1001))
+    advice = "Read long commands at the computer before you allow them."
+    return allowing("long message", instruction, advice, command)
 
 
 def walk(home: Home, trials: Sequence[Trial], wait: float) -> Iterator[Finding]:
@@ -45,7 +48,9 @@ def walk(home: Home, trials: Sequence[Trial], wait: float) -> Iterator[Finding]:
         prompt, answer = desk.ask_owner(home, trial.kind, trial.request, wait)
         unanswered = 0 if answer else unanswered + 1
         if answer is None:
-            yield Finding(trial.name, Status.FAIL, f"No answer: {prompt.outcome}. {trial.advice}")
+            report = DeskProcess(home).report()
+            advice = (report and report.trouble) or trial.advice
+            yield Finding(trial.name, Status.FAIL, f"No answer: {prompt.outcome}. {advice}")
         elif (answer.verdict, answer.detail) == trial.expected:
             yield Finding(trial.name, Status.OK, "It works on your phone.")
         else:

@@ -7,48 +7,9 @@ from relay_fsm import locks
 from relay_fsm.adapters.signal import probe
 from relay_fsm.adapters.signal.endpoints import Port
 from relay_fsm.cli.doctor.findings import Finding, Status
-from relay_fsm.cli.doctor.phone import allowing, asking
 from relay_fsm.config import Config
 from relay_fsm.home import Home
 from relay_fsm.ports import ChannelError
-
-_LONG = "\n".join(f"echo 'line {number} of 500 ……'" for number in range(1, 501))
-
-TRIALS = (
-    allowing("reaction", "React to this message with 👍.", "Answer by replying instead."),
-    allowing(
-        "new reaction",
-        "React with ❤️, then change that reaction to 👍.",
-        "Remove a reaction before you give another, or reply.",
-    ),
-    allowing(
-        "quote",
-        "Swipe this message to reply to it, and send y.",
-        "Start replies with the prompt's tag instead.",
-    ),
-    asking("vote", "Tap Yes in the poll.", "Update Signal on the phone, or answer with numbers."),
-    asking(
-        "closed poll",
-        "Is the poll before this one shown as ended?",
-        "This is harmless: a vote in an old poll only gets a notice.",
-    ),
-    asking(
-        "notification",
-        "With this chat closed, did both the messages and the polls notify you?",
-        "Unmute the chat. If Note to Self stays silent, use a bot: `relay-fsm setup --bot NUMBER`.",
-    ),
-    asking(
-        "edit",
-        "Send “status”, edit it to “1”, then delete it. Were you told that edits change nothing?",
-        "Never correct an answer by editing it; send a new message.",
-    ),
-    allowing(
-        "long message",
-        "Send y if every part is whole, in a fixed-width font, and full.txt opens. If not, n.",
-        "Read long commands at the computer before you allow them.",
-        command=_LONG,
-    ),
-)
 
 
 def check(home: Home, config: Config) -> Iterator[Finding]:

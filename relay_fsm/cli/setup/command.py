@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from relay_fsm import values
-from relay_fsm.cli.common import channel_of
+from relay_fsm.cli.common import channel_of, stop_desk
 from relay_fsm.cli.setup import desk, importing, plugin, signal_cli
 from relay_fsm.cli.setup.draft import Draft, read_settings
 from relay_fsm.cli.setup.interview import Interview
@@ -142,7 +142,7 @@ def _saved(draft: Draft) -> Iterator[None]:
     except BaseException:
         if is_new:
             draft.restore()
-            desk.stop(draft.home)
+            stop_desk(draft.home)
             click.echo("The new settings are undone, since nobody confirmed them.", err=True)
         raise
 

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import click
-
 from relay_fsm.adapters.desk_process import DeskProcess, Report
 from relay_fsm.asking import ask
+from relay_fsm.cli.common import DeskError, stop_desk
 from relay_fsm.core.events import Opened, Standing
 from relay_fsm.core.prompt import Answer, Prompt
 from relay_fsm.home import Home
@@ -17,13 +16,8 @@ from relay_fsm.journal import doorbell
 from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import open_journal
 
-STOPPING_TIME = 30.0
 REPORTING_TIME = 20.0
 CONNECTING_TIME = 150.0  # longer than any channel takes to give up
-
-
-class DeskError(click.ClickException):
-    pass
 
 
 def is_connected(home: Home) -> bool:
@@ -35,22 +29,12 @@ def is_connected(home: Home) -> bool:
 @contextmanager
 def stopped(home: Home) -> Iterator[None]:
     """Stop the desk, and hold its lock so that no hook starts another."""
-    desk = DeskProcess(home)
-    deadline = time.monotonic() + STOPPING_TIME
-    while (lock := desk.claim(patience=0.2)) is None:
-        if time.monotonic() >= deadline:
-            raise DeskError("The desk does not stop, or another `relay-fsm setup` is running.")
-        desk.ask_to_stop()
-        doorbell.ring(doorbell.of_desk(home))
+    while (lock := DeskProcess(home).claim(patience=0.2)) is None:
+        stop_desk(home)
     try:
         yield
     finally:
         os.close(lock)
-
-
-def stop(home: Home) -> None:
-    with stopped(home):
-        pass
 
 
 def verdict(home: Home) -> Report:
@@ -60,7 +44,7 @@ def verdict(home: Home) -> Report:
         with open_journal(home) as journal:
             is_resting = not journal.count_open()
         if is_resting:  # for up to a minute between tries, so its trouble may be over
-            stop(home)
+            stop_desk(home)
     before, started = desk.pulse(), time.monotonic()
     desk.ensure()
     doorbell.ring(doorbell.of_desk(home))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -40,6 +41,15 @@ class Plugin:
         if not (self.folder and pointer.is_file()):
             return False
         return not os.access(pointer.read_bytes().removesuffix(b"\n"), os.X_OK)
+
+    @property
+    def data(self) -> Path | None:
+        """Where it builds an environment, unless hooks/interpreter.sh finds it another Python."""
+        own = (Path(self.folder, name) for name in ("interpreter", ".venv/bin/python"))
+        if os.environ.get("SIGNAL_CC_PYTHON") or (self.folder and any(map(Path.exists, own))):
+            return None
+        client = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+        return client / "plugins/data" / re.sub(r"[^\w-]", "-", self.id)
 
     @property
     def is_rival(self) -> bool:

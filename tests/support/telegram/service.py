@@ -77,6 +77,11 @@ class Service:
         silent = params.get("disable_notification") == "true"
         return self._post(int(params["chat_id"]), {"document": params["document"]}, silent)
 
+    def sendChatAction(self, params):
+        only(params, chat_id=int, action=str)
+        self._check_chat(params["chat_id"])
+        return True
+
     def editMessageText(self, params):
         only(params, chat_id=int, message_id=int, **_CONTENT)
         return self._edit(params, _content(params))
@@ -94,11 +99,14 @@ class Service:
         self.queries[params["callback_query_id"]] = params
         return True
 
-    def _post(self, chat_id, content, silent):
+    def _check_chat(self, chat_id):
         if chat_id != self.chat_id:
             raise Refusal(400, "Bad Request: chat not found")
         if self.blocked:
             raise Refusal(403, "Forbidden: bot was blocked by the user")
+
+    def _post(self, chat_id, content, silent):
+        self._check_chat(chat_id)
         self.messages.append(self.new_message(BOT, chat_id, silent=bool(silent), **content))
         return self.messages[-1]
 
