@@ -16,6 +16,10 @@ EXPOSED = (
     "`api_url` is plain http to another computer, so the network between can read your prompts "
     "and forge answers. Use https, or a tunnel to 127.0.0.1."
 )
+SHARED_SERVER = (
+    "The server holds your own account, so any program that reaches it can answer as you. "
+    "Give the bot a server of its own."
+)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

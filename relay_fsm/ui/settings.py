@@ -1,16 +1,14 @@
 """The settings as the dashboard lists them, and changing the few that it may."""
 
 import json
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+from relay_fsm.adapters import config_file
 from relay_fsm.config import READERS, Config, ConfigError, load
 from relay_fsm.core.prompt import LONGEST_WAIT
-from relay_fsm.home import Home, private
+from relay_fsm.home import Home
 
 # All that can be changed. None of it decides who approves or what runs.
 TIMING = {
@@ -67,8 +65,7 @@ def others(config: Config) -> dict[str, str]:
 def change(home: Home, edits: Mapping[str, str]) -> None:
     """Write all of these timing keys or none. Empty text removes a key, for its default."""
     load(home, {})  # a file with a mistake is left for its owner to mend
-    path = home.config.resolve()  # it may be a link into someone's dotfiles
-    stored = json.loads(path.read_bytes())
+    stored = json.loads(home.config.read_bytes())
     for key, text in edits.items():
         if key not in TIMING:
             raise ConfigError("only the timing keys can be changed here")
@@ -77,7 +74,7 @@ def change(home: Home, edits: Mapping[str, str]) -> None:
         else:
             stored.pop(key, None)
     if edits:
-        _replace(path, json.dumps(stored, indent=2) + "\n")
+        config_file.save(home, stored)
 
 
 def _read(key: str, text: str) -> float | None:
@@ -88,16 +85,6 @@ def _read(key: str, text: str) -> float | None:
     except ValueError as error:
         raise ConfigError(f'"{key}" must be {error}') from None
     return int(seconds) if seconds.is_integer() else seconds
-
-
-def _replace(path: Path, text: str) -> None:
-    with TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        with open(draft, "w", opener=private) as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
 
 
 def _text(value: Any) -> str:

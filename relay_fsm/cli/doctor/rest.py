@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from relay_fsm.adapters.signal.patience import Patience
 from relay_fsm.adapters.signal.rest.api import RestApi
+from relay_fsm.cli.common import SHARED_SERVER
 from relay_fsm.cli.doctor.checks import address
 from relay_fsm.cli.doctor.findings import Finding, Status
 from relay_fsm.config import Config
@@ -24,11 +25,7 @@ def _server(config: Config) -> Finding:
     as_owner = RestApi(config.api_url or "", config.owner, Patience())
     about = as_owner.about()
     if config.bot and as_owner.has_account():
-        detail = (
-            "It holds your own account, so any program that reaches it can answer as you. "
-            "Give the bot a server of its own."
-        )
-        return Finding("server", Status.FAIL, detail)
+        return Finding("server", Status.FAIL, SHARED_SERVER)
     version = snippet(about.version, 20) or "unknown"
     way = "by WebSocket" if about.streams else "by polling"
     return Finding("server", Status.OK, f"Version {version}. Replies come {way}.")

@@ -9,11 +9,20 @@ from typing import Any
 
 import click
 
-from relay_fsm import values
-from relay_fsm.cli.common import channel_of, stop_desk
-from relay_fsm.cli.setup import desk, importing, plugin, signal_cli
+from relay_fsm.cli.common import stop_desk
+from relay_fsm.cli.setup import (
+    channels,
+    desk,
+    importing,
+    plugin,
+    rest,
+    signal_chat,
+    signal_cli,
+    telegram,
+)
 from relay_fsm.cli.setup.draft import Draft, read_settings
-from relay_fsm.cli.setup.interview import Interview
+from relay_fsm.cli.setup.flags import EXCLUSIVE, KEY_FLAGS, REMOVING, with_flags
+from relay_fsm.cli.setup.interview import Interview, flag
 from relay_fsm.config import Config
 from relay_fsm.core.display.safety import snippet
 from relay_fsm.core.machine import State
@@ -21,63 +30,32 @@ from relay_fsm.home import Home
 from relay_fsm.ports import ChannelError
 
 # A channel's own steps: ask for what the draft lacks, and see to the account.
-STEPS: dict[str, Callable[[Draft, Interview], None]] = {"signal-cli": signal_cli.set_up}
-
-# The flags that set the key of their name.
-KEY_FLAGS = ("owner", "bot", "signal_cli", "port", "user_id")
+STEPS: dict[str, Callable[[Draft, Interview], None]] = {
+    "signal-cli": signal_cli.set_up,
+    "signal-cli-rest-api": rest.set_up,
+    "telegram": telegram.set_up,
+}
 
 _PLUGIN_QUESTION = "Install the plugin in Claude Code?"
 
 
 @click.command()
-@click.option("--owner", metavar="NUMBER", help="Your own number, with + and country code.")
-@click.option("--bot", metavar="NUMBER", help="A second number, for a bot to write to you from.")
-@click.option("--no-bot", is_flag=True, help="Link your own number, and use Note to Self.")
-@click.option("--signal-cli", metavar="PATH", help="The program, if it is not on PATH.")
-@click.option("--port", metavar="PORT", help="Reach signal-cli by HTTP on this loopback port.")
-@click.option("--qr-file", type=click.Path(path_type=Path), help="Save the QR code as a PNG too.")
-@click.option(
-    "--register/--no-register",
-    default=None,
-    help="Agree to register the bot's number, which signs out any phone that uses it.",
-)
-@click.option("--captcha", metavar="LINK", help="The signalcaptcha:// link.")
-@click.option("--voice", is_flag=True, help="Get the code by a call, a minute after trying SMS.")
-@click.option("--code", metavar="DIGITS", help="The code that an earlier run had Signal send.")
-@click.option("--pin", metavar="PIN", help="The number's Signal PIN, or one to lock it with.")
-@click.option("--profile-name", metavar="NAME", help="A new bot's name in your chats.")
-@click.option(
-    "--import",
-    "source",
-    type=click.Path(path_type=Path),
-    help="Convert the config.json of cc-remote-approval or a0-signal.",
-)
-@click.option("--user-id", metavar="ID", help="Your Telegram id, if the imported chat is a group.")
-@click.option("--plugin/--no-plugin", default=None, help="Install the plugin in Claude Code.")
-@click.option("--test/--no-test", default=True, help="End with a prompt to answer on the phone.")
-@click.option(
-    "--test-wait",
-    type=click.IntRange(1, 3600),
-    default=300,
-    metavar="SECONDS",
-    show_default=True,
-    help="How long that prompt waits.",
-)
+@with_flags
 def setup(**flags: Any) -> None:
     """Connect your phone, write the configuration and try a prompt. Safe to run again."""
     for number in (signal.SIGTERM, signal.SIGHUP):  # so that what was started is undone
         signal.signal(number, lambda caught, _: sys.exit(128 + caught))
     interview = Interview(flags)
-    draft = _draft(Home.find(), interview)
+    draft = Draft(Home.find())
+    channel = _prepare(draft, interview)
     offers_plugin = _lacks_plugin(draft.home, interview) and flags["plugin"] is not False
     if offers_plugin:
         interview.expect("plugin", _PLUGIN_QUESTION)
-    if steps := STEPS.get(channel_of(draft.value("channel_type"), draft.value("api_url"))):
-        try:
-            steps(draft, interview)
-        except ChannelError as error:
-            raise click.ClickException(str(error)) from None
-    with _saved(draft):
+    try:
+        STEPS[channel](draft, interview)
+    except ChannelError as error:
+        raise click.ClickException(str(error)) from None
+    with _saved(draft, interview):
         is_complete = not offers_plugin or _offer_plugin(draft.home, interview)
         if flags["test"]:
             _try_a_prompt(draft.home, flags["test_wait"])
@@ -86,28 +64,24 @@ def setup(**flags: Any) -> None:
     click.echo("Done. If anything seems wrong later, run `relay-fsm doctor`.")
 
 
-def _draft(home: Home, interview: Interview) -> Draft:
-    """What is saved, then what is imported, then the flags."""
-    if interview.given("bot") and interview.given("no_bot"):
-        raise click.UsageError("--bot and --no-bot exclude each other")
-    draft = Draft(home)
+def _prepare(draft: Draft, interview: Interview) -> str:
+    """Lay what is imported over what is saved, and the flags over that. Return the channel."""
+    for names in EXCLUSIVE:
+        if len(given := [flag(name) for name in names if interview.given(name)]) > 1:
+            raise click.UsageError(f"{' and '.join(given)} exclude each other")
     flagged = {key: value for key in KEY_FLAGS if (value := interview.given(key)) is not None}
-    if interview.given("no_bot"):
-        flagged["bot"] = None
+    flagged |= {key: None for name, key in REMOVING.items() if interview.given(name)}
+    if source := interview.given("source"):
+        _import(source, draft, interview)
+    channel = channels.choose(draft, interview)
     try:
         draft.update(**flagged)
     except ValueError as error:
         raise click.ClickException(str(error)) from None
-    if source := interview.given("source"):
-        _import(source, draft, interview)
-        draft.update(**flagged)
-    if (draft.value("chat_id") or 0) < 0 and not draft.value("user_id"):
-        question = "That chat is a group, where only you may answer. Your Telegram user id"
-        draft.update(user_id=interview.ask("user_id", question, lambda t: str(values.user_id(t))))
     draft.check()
-    home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    home.secure()
-    return draft
+    draft.home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft.home.secure()
+    return channel
 
 
 def _import(source: Path, draft: Draft, interview: Interview) -> None:
@@ -115,7 +89,7 @@ def _import(source: Path, draft: Draft, interview: Interview) -> None:
         if source.suffix in (".yaml", ".yml"):
             raise ValueError("a0-signal keeps your settings in config.json; import that")
         document = read_settings(source.expanduser())
-        found = importing.convert(document, lambda: signal_cli.ask_owner(draft, interview))
+        found = importing.convert(document, lambda: signal_chat.ask_owner(draft, interview))
         defaults = {k: value for k, value in found.defaults.items() if k not in draft.settings}
         draft.update(**defaults | found.settings)
     except ValueError as error:
@@ -126,13 +100,15 @@ def _import(source: Path, draft: Draft, interview: Interview) -> None:
 
 
 @contextmanager
-def _saved(draft: Draft) -> Iterator[None]:
+def _saved(draft: Draft, interview: Interview) -> Iterator[None]:
     """Save the draft. A new recipient stays only if the block ends well.
 
-    A mistyped number may be a stranger's, who would get every prompt and could approve it.
+    A mistyped number or id may be a stranger's, who would get every prompt and could approve it.
     """
     recipient = _recipient(draft.config())
     is_new = recipient is not None and recipient != _recipient(draft.saved_config())
+    if interview.given("group"):  # unlike one that was created, it may have anyone in it
+        is_new |= draft.value("group") != draft.saved_value("group")
     if draft.is_changed:
         with desk.stopped(draft.home):  # so that the next report is about these settings
             draft.save()
@@ -191,6 +167,6 @@ def _try_a_prompt(home: Home, wait: float) -> None:
     if answer is None:
         advice = desk.trouble_in(desk.verdict(home))
         if not advice and prompt.state is State.TIMED_OUT:
-            advice = "If it never arrived, check that the number is yours and run setup again."
+            advice = "If it never arrived, check that the chat is yours and run setup again."
         raise click.ClickException(f"The test prompt got no answer: {prompt.outcome}. {advice}")
     click.echo(f"Your answer arrived: {answer.receipt}.")

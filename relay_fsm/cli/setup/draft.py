@@ -1,13 +1,13 @@
 """config.json as `setup` changes it. Keys that it is not asked about stay as they were written."""
 
-import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from relay_fsm.adapters import config_file
 from relay_fsm.config import Config, ConfigError, assemble, read_all
 from relay_fsm.config_file import LARGEST_FILE, decode
-from relay_fsm.home import Home, private
+from relay_fsm.home import Home
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -69,20 +69,13 @@ class Draft:
         return None
 
     def save(self) -> None:
-        self._write(f"{json.dumps(self.settings, indent=2, ensure_ascii=False)}\n".encode())
+        config_file.save(self.home, self.settings)
 
     def restore(self) -> None:
         if self._original is None:
             self._file.unlink(missing_ok=True)
         else:
-            self._write(self._original)
-
-    def _write(self, content: bytes) -> None:
-        """In one step, since a hook may be reading it."""
-        new = self._file.with_suffix(".new")
-        with open(new, "wb", opener=private) as file:
-            file.write(content)
-        new.replace(self._file)
+            config_file.replace(self.home, self._original)
 
 
 def _value(settings: dict[str, Any], key: str) -> Any:

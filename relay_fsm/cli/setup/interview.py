@@ -14,8 +14,8 @@ with suppress(ImportError):
 class Unanswerable(click.ClickException):
     exit_code = 2
 
-    def __init__(self, flag: str, question: str) -> None:
-        super().__init__(f"There is no terminal to ask at, so add {flag}: {question}")
+    def __init__(self, flags: str, question: str) -> None:
+        super().__init__(f"There is no terminal to ask at, so add {flags}: {question}")
 
 
 class Interview:
@@ -41,10 +41,10 @@ class Interview:
             try:
                 return read(self._flags.pop(name))
             except ValueError as error:
-                raise click.ClickException(f"{_flag(name)} must be {error}") from None
+                raise click.ClickException(f"{flag(name)} must be {error}") from None
         if not self.has_terminal:
             if default is None:
-                raise Unanswerable(_flag(name), question)
+                raise Unanswerable(flag(name), question)
             return default
         while True:
             text = click.prompt(question, default, hide_input=secret, show_default=bool(default))
@@ -60,8 +60,8 @@ class Interview:
     def expect(self, name: str, question: str) -> None:
         """Fail now if a later yes-or-no question could not be asked."""
         if name not in self._flags and not self.has_terminal:
-            raise Unanswerable(f"{_flag(name)} or {_flag(f'no_{name}')}", question)
+            raise Unanswerable(f"{flag(name)} or {flag(f'no_{name}')}", question)
 
 
-def _flag(name: str) -> str:
+def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"

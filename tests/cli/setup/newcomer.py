@@ -91,7 +91,9 @@ class Newcomer(ExitStack):
         return json.loads(self.home.config.read_bytes())
 
     def allow_the_test(self):
-        self.phone.react(self.phone.wait_for_text("A test;").timestamp, "👍")
+        prompt = self.phone.wait_for_text("A test;")
+        [group] = prompt.params.get("groupId") or [None]
+        self.phone.react(prompt.timestamp, "👍", group=group)
 
     def called(self, method):
         return [call.params for call in self.phone.calls if call.method == method]

@@ -4,10 +4,12 @@ import json
 
 import pytest
 
+from relay_fsm.cli.setup.importing import convert
+from tests.support.rest import RestStandin
 from tests.support.signal import BOT, OWNER, STRANGER
+from tests.support.telegram import GROUP_ID, OWNER_ID, TOKEN, TelegramStandin
 
-TOKEN = "123456:made-up-for-tests"
-TELEGRAM = {"channel_type": "telegram", "bot_token": TOKEN, "chat_id": "4242"}
+TELEGRAM = {"channel_type": "telegram", "bot_token": TOKEN, "chat_id": str(OWNER_ID)}
 A0 = {"api": {"mode": "integrated"}, "phone_number": BOT.number}
 
 
@@ -24,10 +26,14 @@ def user(newcomer, tmp_path):
 
 
 def test_cc_remote_approval_keeps_its_timing(user):
+    telegram = user.enter_context(TelegramStandin())
     old = TELEGRAM | {"stop_wait_seconds": "240", "stop_hook_enabled": "false", "theme": "x"}
-    output = user.bring(old | {"escalation_seconds": None}, "--no-test").ends(0)
+    run = user.bring(old | {"escalation_seconds": None}, "--api-url", telegram.url)
+    telegram.press(telegram.wait_for_text("A test;"), "Allow")
+    output = run.ends(0)
     assert user.settings == TELEGRAM | {
-        "chat_id": 4242,
+        "api_url": telegram.url,
+        "chat_id": OWNER_ID,
         "listen": 240,
         "stop_hook_enabled": False,
         "escalation_seconds": 20,
@@ -39,17 +45,21 @@ def test_cc_remote_approval_keeps_its_timing(user):
 
 
 def test_the_users_keys_stay_but_the_token_never_goes_to_signals_address(user):
-    user.write({"owner": OWNER.number, "api_url": "http://127.0.0.1:8080", "wait": 90})
-    user.bring(TELEGRAM, "--no-test").ends(0)
+    telegram = user.enter_context(TelegramStandin())
+    user.write({"owner": OWNER.number, "api_url": user.phone.url, "wait": 90})
+    user.bring(TELEGRAM, "--api-url", telegram.url, "--no-test").ends(0)
     assert user.settings["wait"] == 90
-    assert "api_url" not in user.settings
+    assert convert(TELEGRAM, lambda: OWNER.number).settings["api_url"] is None
 
 
 def test_a_telegram_group_needs_the_owners_id(user):
-    group = TELEGRAM | {"chat_id": "-100123"}
-    assert "--user-id" in user.bring(group, "--no-test").ends(2)
-    user.bring(group, "--user-id", 7, "--no-test").ends(0)
-    assert (user.settings["chat_id"], user.settings["user_id"]) == (-100123, 7)
+    telegram = user.enter_context(TelegramStandin(GROUP_ID))
+    group = (TELEGRAM | {"chat_id": str(GROUP_ID)}, "--api-url", telegram.url)
+    assert "--user-id" in user.bring(*group).ends(2)
+    run = user.bring(*group, "--user-id", OWNER_ID)
+    telegram.press(telegram.wait_for_text("A test;"), "Allow")
+    run.ends(0)
+    assert (user.settings["chat_id"], user.settings["user_id"]) == (GROUP_ID, OWNER_ID)
 
 
 def test_a0_signal_reaches_an_answered_prompt_and_its_lists_name_no_owner(user):
@@ -66,14 +76,17 @@ def test_a0_signal_reaches_an_answered_prompt_and_its_lists_name_no_owner(user):
     }
 
 
-def test_a0_signal_on_the_owners_number_through_the_rest_api(user):
-    api = {"mode": "external", "base_url": "http://127.0.0.1:8080/", "auth_token": "hush"}
-    old = {"api": api, "phone_number": "+1 555 555 0101"}
-    output = user.bring(old, "--owner", OWNER.number, "--no-test").ends(0)
+def test_a0_signal_on_the_owners_number_through_the_rest_api(newcomer, tmp_path):
+    user = newcomer("own")
+    rest = user.enter_context(RestStandin(user.phone, "normal"))
+    api = {"mode": "external", "base_url": f"{rest.url}/", "auth_token": "hush"}
+    (tmp_path / "old.json").write_text(json.dumps({"api": api, "phone_number": "+1 555 555 0101"}))
+    run = user.run("setup", "--import", tmp_path / "old.json", "--owner", OWNER.number)
+    user.allow_the_test()
+    output = run.ends(0)
     assert "api.auth_token" in output
     assert "hush" not in output
-    address = "http://127.0.0.1:8080"
-    assert user.settings == {"channel_type": "signal", "owner": OWNER.number, "api_url": address}
+    assert user.settings == {"channel_type": "signal", "owner": OWNER.number, "api_url": rest.url}
 
 
 def test_a0_signal_with_a_daemon_on_this_computer(user):

@@ -17,10 +17,12 @@ PIN = "90817263"
 def test_linking_at_a_terminal(newcomer):
     user = newcomer("own", registered=False)
     run = user.run("setup", terminal=True)
+    run.answer("[signal-cli]: ", "")
     run.answer("country code: ", "555 0101")
     run.wait_for("It must be a phone number")
     run.answer("country code: ", "+1 (555) 555-0101")
     run.answer("Enter for Note to Self: ", "")
+    run.answer("Enter for none: ", "")
     run.wait_for("Waiting for the scan")
     [address] = user.phone.links
     user.phone.scan_link()
@@ -51,6 +53,7 @@ def test_registering_at_a_terminal_with_a_slip_at_each_step(newcomer):
     user = newcomer(registered=False)
     user.phone.pin = PIN
     run = user.run("setup", terminal=True)
+    run.answer("[signal-cli]: ", "")
     run.answer("country code: ", OWNER.number)
     run.answer("Enter for Note to Self: ", BOT.number)
     run.wait_for("signs out any phone")

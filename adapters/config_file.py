@@ -1,0 +1,25 @@
+"""Replacing config.json, which a hook may be reading at any moment."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from relay_fsm.home import Home, private
+
+
+def save(home: Home, settings: Mapping[str, object]) -> None:
+    replace(home, f"{json.dumps(settings, indent=2, ensure_ascii=False)}\n".encode())
+
+
+def replace(home: Home, content: bytes) -> None:
+    """In one step. A failure leaves the old file, and no second copy of a token."""
+    path = home.config.resolve()  # it may be a link into someone's dotfiles
+    with TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        with open(draft, "wb", opener=private) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
