@@ -95,6 +95,9 @@ def _import(source: Path, draft: Draft, interview: Interview) -> None:
     except ValueError as error:
         raise click.ClickException(f"{source}: {error}") from None
     click.echo(f"Read the settings of {found.tool}.")
+    for key in ("allowed_contacts", "allowed_groups"):
+        if key in found.settings:
+            click.echo(f"`{key}`, which agents may reach: {', '.join(draft.value(key))}")
     if found.left_out:
         click.echo(f"Not carried over: {snippet(', '.join(found.left_out), 500)}.")
 

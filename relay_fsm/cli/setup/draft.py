@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from relay_fsm.adapters import config_file
+from relay_fsm.adapters import config_writer
 from relay_fsm.config import Config, ConfigError, assemble, read_all
 from relay_fsm.config_file import LARGEST_FILE, decode
 from relay_fsm.home import Home
@@ -47,8 +47,7 @@ class Draft:
                 if self.settings.get(key) is not None:
                     del self.settings[key]
             elif (value := read_all({key: given})[key]) != self.value(key):
-                is_whole = isinstance(value, float) and value.is_integer()
-                self.settings[key] = int(value) if is_whole else value
+                self.settings[key] = _as_written(value)
 
     def check(self) -> None:
         """Raise for a mistake in any one key, before questions are asked."""
@@ -69,13 +68,19 @@ class Draft:
         return None
 
     def save(self) -> None:
-        config_file.save(self.home, self.settings)
+        config_writer.save(self.home, self.settings)
 
     def restore(self) -> None:
         if self._original is None:
             self._file.unlink(missing_ok=True)
         else:
-            config_file.replace(self.home, self._original)
+            config_writer.replace(self.home, self._original)
+
+
+def _as_written(value: Any) -> Any:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return list(value) if isinstance(value, tuple) else value
 
 
 def _value(settings: dict[str, Any], key: str) -> Any:

@@ -1,6 +1,7 @@
 """Other tools' configurations, in this one's keys."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -74,9 +75,10 @@ def _from_a0_signal(document: Settings, owner: Callable[[], str]) -> Imported:
     if not isinstance(api, dict):
         raise ValueError('"api" must be an object')
     settings: Settings = dict(_SIGNAL)
-    left_out = [
-        key for key, value in document.items() if value and key not in ("api", "phone_number")
-    ]
+    allowed, left_out = _allow_lists(document)
+    settings |= allowed
+    carried = ("api", "phone_number", "allowed_contacts", "chat_bridge")
+    left_out += [key for key, value in document.items() if value and key not in carried]
     if api.get("auth_token"):
         left_out.append("api.auth_token")
     address = str(api.get("base_url") or "").strip()
@@ -93,6 +95,37 @@ def _from_a0_signal(document: Settings, owner: Callable[[], str]) -> Imported:
     # Its lists say who may chat. Who may approve is never guessed from them.
     settings["bot"] = None if number == owner() else number
     return Imported("a0-signal", settings, left_out)
+
+
+def _allow_lists(document: Settings) -> tuple[Settings, list[str]]:
+    """Its two lists as ours, and what is left out. The bridge's switches never carry over."""
+    bridge = document.get("chat_bridge") or {}
+    if not isinstance(bridge, dict):
+        raise ValueError('"chat_bridge" must be an object')
+    lists = {
+        "allowed_contacts": document.get("allowed_contacts"),
+        "chat_bridge.allowed_numbers": bridge.get("allowed_numbers"),
+    }
+    allowed: Settings = {}
+    left_out = [f"chat_bridge.{k}" for k, on in bridge.items() if on and k != "allowed_numbers"]
+    for name, entries in lists.items():
+        if not isinstance(entries or [], list):
+            raise ValueError(f'"{name}" must be a list')
+        for place, entry in enumerate(entries or [], 1):
+            if key := _list_for(entry):
+                allowed.setdefault(key, []).append(entry)
+            else:
+                left_out.append(f"entry {place} of {name}")
+    return allowed, left_out
+
+
+def _list_for(entry: object) -> str | None:
+    """It keeps numbers and groups in one list."""
+    for key in ("allowed_contacts", "allowed_groups"):
+        with suppress(ValueError):
+            READERS[key]([entry])
+            return key
+    return None
 
 
 def _read(document: Settings, key: str, ours: str) -> Any:

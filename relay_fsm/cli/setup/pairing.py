@@ -6,7 +6,7 @@ import time
 
 import click
 
-from relay_fsm.adapters.signal.shapes import at, number_at, text_at
+from relay_fsm.adapters.shapes import at, number_at, text_at
 from relay_fsm.adapters.telegram.api import BotApi
 from relay_fsm.cli.setup import desk, qr
 from relay_fsm.cli.setup.interview import Interview

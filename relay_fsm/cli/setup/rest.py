@@ -5,12 +5,12 @@ import time
 import click
 
 from relay_fsm import values
+from relay_fsm.adapters.shapes import list_at
 from relay_fsm.adapters.signal.enrolment import DEVICE_NAME
 from relay_fsm.adapters.signal.patience import Patience
 from relay_fsm.adapters.signal.rest import failures
 from relay_fsm.adapters.signal.rest.api import RestApi
 from relay_fsm.adapters.signal.rest.backend import RestBackend
-from relay_fsm.adapters.signal.shapes import list_at
 from relay_fsm.cli.common import EXPOSED, SHARED_SERVER, is_exposed
 from relay_fsm.cli.setup import signal_chat
 from relay_fsm.cli.setup.draft import Draft

@@ -19,10 +19,13 @@ _PRIVACY = (
     "Chats with a Telegram bot are not end-to-end encrypted: Telegram can read every prompt, "
     "with its commands and code."
 )
+_SIGNAL_ONLY = ("allowed_contacts", "allowed_groups", "bridge_enabled")
 _QUESTION = "The token from @BotFather"
 
 
 def set_up(draft: Draft, interview: Interview) -> None:
+    if keys := [f"`{key}`" for key in _SIGNAL_ONLY if draft.value(key)]:  # said before pairing
+        raise click.ClickException(f"Remove from config.json what needs Signal: {', '.join(keys)}.")
     click.echo(_PRIVACY)
     if (url := draft.value("api_url")) and is_exposed(url):
         click.echo(EXPOSED)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from relay_fsm.cli.setup.importing import convert
+from tests.channels.phones import GROUP
 from tests.support.rest import RestStandin
 from tests.support.signal import BOT, OWNER, STRANGER
 from tests.support.telegram import GROUP_ID, OWNER_ID, TOKEN, TelegramStandin
@@ -63,16 +64,19 @@ def test_a_telegram_group_needs_the_owners_id(user):
 
 
 def test_a0_signal_reaches_an_answered_prompt_and_its_lists_name_no_owner(user):
-    old = A0 | {"chat_bridge": {"allowed_numbers": [STRANGER.number], "allow_elevated": True}}
+    bridge = {"allowed_numbers": [STRANGER.number], "auto_start": True, "allow_elevated": True}
+    old = A0 | {"chat_bridge": bridge, "allowed_contacts": ["+1 555 555 0188", "ada.01", GROUP]}
     assert "add --owner" in user.bring(old).ends(2)
     run = user.bring(old, "--owner", OWNER.number)
     user.allow_the_test()
-    assert "Not carried over: chat_bridge." in run.ends(0)
+    assert "chat_bridge.allow_elevated, entry 2 of allowed_contacts." in run.ends(0)
     assert user.settings == {
         "channel_type": "signal",
         "owner": OWNER.number,
         "bot": BOT.number,
         "signal_cli": str(user.program),
+        "allowed_contacts": ["+15555550188", STRANGER.number],
+        "allowed_groups": [GROUP],
     }
 
 
@@ -103,6 +107,7 @@ def test_a0_signal_with_a_daemon_on_this_computer(user):
         (TELEGRAM | {"bot_token": ""}, '"bot_token" is missing'),
         (TELEGRAM | {"stop_wait_seconds": "soon"}, '"stop_wait_seconds" must be a number'),
         (A0 | {"phone_number": "5550100"}, '"phone_number" must be'),
+        (A0 | {"allowed_contacts": "everyone"}, '"allowed_contacts" must be a list'),
         (A0 | {"api": {"mode": "externel"}}, '"mode" must be'),
         (A0 | {"api": {"mode": "external"}}, '"base_url" is missing'),
     ],

@@ -131,6 +131,12 @@ def test_a_mistake_is_named_and_saves_nothing(user, telegram, setup, flags, stat
     assert not user.home.config.exists()
 
 
+def test_keys_that_need_signal_are_named_before_pairing(user, telegram, setup):
+    user.write({"owner": OWNER.number, "bridge_enabled": True})
+    assert "needs Signal: `bridge_enabled`" in setup("--channel", "telegram").ends(1)
+    assert not telegram.calls
+
+
 def test_no_terminal_and_no_token(user, telegram):
     output = user.run("setup", "--channel", "telegram", "--api-url", telegram.url).ends(2)
     assert "add --token-file" in output
