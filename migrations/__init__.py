@@ -2,7 +2,7 @@
 
 import sqlite3
 
-VERSION = 3  # the number of migrations, kept in `user_version` so that hooks need not load them
+VERSION = 4  # the number of migrations, kept in `user_version` so that hooks need not load them
 
 
 def migrate(connection: sqlite3.Connection) -> None:
@@ -12,10 +12,12 @@ def migrate(connection: sqlite3.Connection) -> None:
     from relay_fsm.migrations.m001_journal import journal
     from relay_fsm.migrations.m002_views import views
     from relay_fsm.migrations.m003_agents import agents
+    from relay_fsm.migrations.m004_bridge import bridge
 
     migrations = Migrations("relay-fsm")
     migrations(name="001_journal")(journal)
     migrations(name="002_views")(views)
     migrations(name="003_agents")(agents)
+    migrations(name="004_bridge")(bridge)
     migrations.apply(Database(connection, execute_plugins=False))
     connection.execute(f"PRAGMA user_version = {VERSION}")

@@ -155,6 +155,10 @@ def _check_signal(config: Config) -> None:
         raise ValueError('"owner" is missing: it is your phone number, such as "+15555550101"')
     if config.bot == config.owner:
         raise ValueError('"bot" is the same number as "owner"; leave it out to use Note to Self')
+    if config.bridge_enabled and config.allow_elevated and not config.bridge_cwd:
+        raise ValueError(
+            '"bridge_cwd" is missing: it is the folder that an elevated agent works in'
+        )
     if config.api_url and config.port:
         raise ValueError('"api_url" and "port" are two ways to reach Signal; keep one')
 

@@ -24,6 +24,7 @@ COMMANDS = {
     "sql": "query",
     "ui": "ui",
     "mcp": "mcp",
+    "bridge": "bridge",
     "erase": "journal",
     "rebuild": "journal",
     "desk": "desk",

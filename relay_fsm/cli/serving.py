@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 
 from relay_fsm import __version__
 from relay_fsm.adapters.desk_process import DeskProcess
-from relay_fsm.cli.wiring import ThisComputer, open_channel
+from relay_fsm.cli.wiring import ThisComputer, bridging_for, open_channel
 from relay_fsm.config import PROMPT_KEYS, Config, ConfigError, load
 from relay_fsm.desk.runner import Runner
 from relay_fsm.home import Home
@@ -58,7 +58,8 @@ class Server:
     def _run(self, journal: Journal) -> None:
         config = self._config
         channel = self._channel_for(self._home, config)
-        runner = Runner(journal, channel, ThisComputer(config), self._log, config.keep_text_days)
+        computer, bridging = ThisComputer(config), bridging_for(self._home, config)
+        runner = Runner(journal, channel, computer, self._log, config.keep_text_days, bridging)
         self._runner = runner
         with closing(runner):
             while not self._is_leaving:

@@ -1,9 +1,12 @@
 """Which adapters a configuration stands for."""
 
 from relay_fsm.adapters import desk_process, presence
+from relay_fsm.adapters.agent.claude import Claude
+from relay_fsm.adapters.agent.command import Command
 from relay_fsm.adapters.signal.channel import open_signal
 from relay_fsm.adapters.telegram.channel import open_telegram
 from relay_fsm.config import Config
+from relay_fsm.desk.bridge import Bridging
 from relay_fsm.home import Home
 from relay_fsm.hooks import client
 from relay_fsm.ports import Channel
@@ -28,6 +31,13 @@ def open_channel(home: Home, config: Config) -> Channel:
         group=config.group,
         circle=config.circle,
     )
+
+
+def bridging_for(home: Home, config: Config) -> Bridging:
+    folder = config.bridge_cwd or ""
+    if config.bridge_command:
+        return Bridging(config, Command(config.bridge_command, home, folder))
+    return Bridging(config, Claude(home, folder))
 
 
 class ThisComputer:

@@ -217,11 +217,21 @@ class Responded(NamedTuple):
     is_done: bool
 
 
+class Bridged(NamedTuple):
+    """A step in the chat bridge. One type serves for all, since every hook loads this module."""
+
+    sender: str
+    step: str  # a `bridge.machines.Step`
+    turn: int = 0  # the seq of its `asked`
+    detail: str = ""  # a turn's mode or outcome, or which key elevated
+    written: float = 0
+
+
 Change = Dispatched | Sent | Answered | TimedOut | HandedBack | Quieted | Failed
 Ending = Answered | TimedOut | HandedBack | Quieted | Failed
 Traffic = Submitted | Posted | Refused | Unanswered
 Fact = Drafted | Hinted | Taken | Missed | Settled | Announced | Alerted
-Agency = Received | Requested | Begun | Responded
+Agency = Received | Requested | Begun | Responded | Bridged
 Event = Opened | Change | Traffic | Fact | Agency | Heard | Overheard | Flagged | Faulted
 
 AWAY = "away"  # the flag for the away switch

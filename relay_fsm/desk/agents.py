@@ -10,6 +10,7 @@ from relay_fsm.core.agents import actions
 from relay_fsm.core.agents.actions import Action, Refusal
 from relay_fsm.core.agents.findings import Finding, disclose
 from relay_fsm.core.agents.letters import Letter, holds_a_key
+from relay_fsm.core.bridge import keys
 from relay_fsm.core.circle import Circle
 from relay_fsm.desk.health import Health
 from relay_fsm.desk.jobs import Jobs
@@ -54,7 +55,7 @@ class Agents:
         with self._journal.write() as writer:
             if self.circle.admits(letter.chat) and not self._journal.has_heard(letter.key):
                 seq = writer.append(None, e.Received(letter.key))
-                if seq and not holds_a_key(letter.text):
+                if seq and not (holds_a_key(letter.text) or keys.appears_in(letter.text)):
                     writer.attach(seq, Slot.LETTER, asdict(letter))
 
     def step(self, now: float) -> None:

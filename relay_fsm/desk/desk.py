@@ -10,6 +10,7 @@ from relay_fsm.core.display.text import Text
 from relay_fsm.core.events import Why
 from relay_fsm.core.prompt import Prompt
 from relay_fsm.desk.agents import Agents
+from relay_fsm.desk.bridge import Bridge, Bridging
 from relay_fsm.desk.health import Health
 from relay_fsm.desk.housekeeping import Housekeeping
 from relay_fsm.desk.inbox import Inbox
@@ -33,6 +34,7 @@ class Desk:
         jobs: Jobs,
         log: Logger,
         keep_text_days: float,
+        bridging: Bridging,
     ) -> None:
         journal.rings_desk = False
         self.health = Health(journal.clock())
@@ -50,11 +52,16 @@ class Desk:
         self._agents = channel.directory and Agents(
             journal, channel.directory, outbox, self.health, jobs, log
         )
+        erased = self.housekeeping.note_erasure
+        self.bridge = Bridge(
+            journal, bridging, channel.directory, outbox, self.health, jobs, log, erased
+        )
 
     @property
     def is_busy(self) -> bool:
         """Whether any prompt is open, or any message owed."""
-        return not self._outbox.is_idle or any(not p.story or p.is_untold for p in self.live)
+        is_owing = self.bridge.is_busy or not self._outbox.is_idle
+        return is_owing or any(not p.story or p.is_untold for p in self.live)
 
     @property
     def can_finish(self) -> bool:
@@ -70,13 +77,15 @@ class Desk:
         match news:
             case Reply():
                 self._watch.end_overdue()
-                self._inbox.receive(news)
+                if not self.bridge.takes(news):
+                    self._inbox.receive(news)
                 self.health.heard()
             case Stray(ref):
                 if self._journal.post(ref) is None:
                     self._journal.append(None, e.Overheard(ref))
             case Letter() if self._agents:
                 self._agents.receive(news)
+                self.bridge.receive(news)
             case Garbled(advice):
                 self.health.misheard(advice)
             case Link():
@@ -97,13 +106,15 @@ class Desk:
         self._warn_of_lost_replies(now)
         if self._agents:
             self._agents.step(now)
+        self.bridge.step(now)
         self._outbox.step(live, self._watch.alerts(now, live))
         self._papers.keep_only(live)
         self.housekeeping.step(now)
         return BUSY_BEAT if self.is_busy or (self._agents and self._agents.is_busy) else QUIET_BEAT
 
     def give_up(self, error: str, only_waiting: bool = False) -> None:
-        """Leave open prompts to the computer."""
+        """Leave open prompts to the computer, and stop the bridge's agents."""
+        self.bridge.close()
         with self._journal.write() as writer:
             for prompt in self._journal.open_prompts():
                 if prompt.is_waiting or not only_waiting:

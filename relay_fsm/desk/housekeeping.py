@@ -19,6 +19,9 @@ class Housekeeping:
         self._wal_has_text = True  # an earlier desk may have died between erasing and scrubbing
         self._complaint = ""
 
+    def note_erasure(self) -> None:
+        self._wal_has_text = True
+
     def step(self, now: float) -> None:
         is_round = now >= self._next_round
         seq = self._journal.last_seq()

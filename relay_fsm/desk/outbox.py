@@ -75,11 +75,13 @@ class Outbox:
         """The error that is keeping this prompt from the phone, if one is known."""
         return self._setbacks.get(prompt.id, self._rate_limit).error
 
-    def say(self, message: Message | str, about: Prompt | None = None) -> None:
+    def say(
+        self, message: Message | str, about: Prompt | None = None, then: e.Event | None = None
+    ) -> None:
         """Queue a response. Unlike what the journal owes, it is lost if the desk dies."""
         if isinstance(message, str):
             message = errands.first_part(message, self._papers)
-        errand = Errand(message, Role.LOOSE)
+        errand = Errand(message, Role.LOOSE, then=() if then is None else ((None, then),))
         if about is not None:
             errand = Errand(message, Role.ASIDE, (about.id,), about.id)
         expires = self._journal.clock() + NOTICE_LIFE

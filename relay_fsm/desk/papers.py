@@ -25,7 +25,10 @@ class Papers:
         return self._composed[prompt.id]
 
     def compose(self, prompt: Prompt, sources: tuple[Any, Any]) -> None:
-        self._composed[prompt.id] = compose(prompt, *sources, self.chat)
+        request, context = sources
+        if name := (context or {}).get("for"):  # the bridge's sender, whom no event may name
+            prompt = prompt._replace(label=f"{prompt.label}, for {name}")
+        self._composed[prompt.id] = compose(prompt, request, context, self.chat)
 
     def more(self, prompt: Prompt) -> list[Message]:
         return compose_more(prompt, *self.sources(prompt), self.chat)

@@ -9,6 +9,7 @@ from functools import partial
 from logging import Logger
 from typing import TypeVar
 
+from relay_fsm.desk.bridge import Bridging
 from relay_fsm.desk.desk import Desk
 from relay_fsm.journal import doorbell
 from relay_fsm.journal.database import JournalBusy
@@ -30,8 +31,9 @@ class Runner:
         computer: Computer,
         log: Logger,
         keep_text_days: float,
+        bridging: Bridging,
     ) -> None:
-        self.desk = Desk(journal, channel, computer, self, log, keep_text_days)
+        self.desk = Desk(journal, channel, computer, self, log, keep_text_days, bridging)
         self.is_stuck = False  # the journal cannot be written
         self._clock = journal.clock
         self._channel = channel
@@ -84,6 +86,7 @@ class Runner:
             self.work()
 
     def close(self) -> None:
+        self.desk.bridge.close()
         self._closed.set()
         self._hurry.set()
         self._channel.close()

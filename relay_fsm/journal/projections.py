@@ -8,7 +8,7 @@ from relay_fsm.core import events as e
 from relay_fsm.core.events import Entry, Role, Why
 from relay_fsm.core.prompt import Prompt, apply, begin
 
-TABLES = ("prompts", "posts", "heard", "flags", "requests", "log")
+TABLES = ("prompts", "posts", "heard", "flags", "requests", "log", "bridge_senders", "bridge_turns")
 
 _COLUMNS, _PLACES = ", ".join(Prompt._fields), ", ".join("?" * len(Prompt._fields))
 _INSERT_PROMPT = f"INSERT INTO prompts (live, {_COLUMNS}) VALUES (1, {_PLACES})"
@@ -27,6 +27,10 @@ def project(db: Connection, entry: Entry, before: Prompt | None) -> Prompt | Non
             db.execute("INSERT OR IGNORE INTO flags VALUES (?)", (flag,))
         case e.Flagged(flag, False):
             db.execute("DELETE FROM flags WHERE flag = ?", (flag,))
+        case e.Bridged():
+            from relay_fsm.journal import bridge_tables  # late, as no hook needs it
+
+            bridge_tables.project(db, entry.seq, entry.event, entry.time)
         case e.Faulted(handler, error):
             _log(db, entry.time, handler=handler, outcome="error", error=error)
     after = None if before is None else apply(before, entry.event, entry.time)

@@ -26,9 +26,13 @@ VIEWS = {
     "asked_tools": "Most-asked tools",
     "failures": "Failures",
 }
-_INNER_TABLES = ("texts", "posts", "heard", "flags", "log", "log_cursor", "_sqlite_migrations")
+_INNER_TABLES = (
+    *("texts", "posts", "heard", "flags", "log", "log_cursor"),
+    *("bridge_salt", "_sqlite_migrations"),
+)
 # Text is stored unmasked, and SQL could take a credential apart before any mask saw it.
-_BLANK = {("texts", "json")}
+# The salt would turn the bridge's ids back into numbers.
+_BLANK = {("texts", "json"), ("bridge_salt", "salt")}
 
 
 class JournalDatabase(Database):  # type: ignore[misc]

@@ -10,6 +10,7 @@ from relay_fsm.core.explain import route
 from relay_fsm.core.wording import Mention, age
 from relay_fsm.desk.snapshot import snapshot
 from relay_fsm.home import Home
+from relay_fsm.journal import bridge
 from relay_fsm.journal.queries import Queries
 from relay_fsm.journal.reading import read_journal
 from relay_fsm.journal.texts import texts_of
@@ -42,6 +43,8 @@ def present(home: Home) -> dict[str, Any]:
         config = load(home, {})
     except ConfigError as error:
         return context | {"mistake": str(error)}
+    with read_journal(home) as journal:
+        context["bridge"] = bridge.status_of(journal, home, config, now)
     return context | {
         "idle": config.idle,
         "fields": settings.fields(config),

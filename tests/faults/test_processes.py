@@ -9,6 +9,8 @@ import pytest
 from relay_fsm import asking
 from relay_fsm.adapters.signal.channel import open_signal
 from relay_fsm.adapters.signal.patience import Patience
+from relay_fsm.cli.wiring import bridging_for
+from relay_fsm.config import Config
 from relay_fsm.core import events as e
 from relay_fsm.desk.runner import Runner
 from relay_fsm.journal.queries import Slot
@@ -153,7 +155,8 @@ def test_a_changed_safety_number_approves_nothing_and_is_never_trusted(relay, ph
 
 
 def runner_for(journal, channel):
-    return Runner(journal, channel, FakeComputer(), logging.getLogger("desk"), 7)
+    bridging = bridging_for(journal.home, Config())
+    return Runner(journal, channel, FakeComputer(), logging.getLogger("desk"), 7, bridging)
 
 
 def ask(journal, wait):

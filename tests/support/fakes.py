@@ -1,8 +1,10 @@
 """A phone, a computer and a job queue that do only what a test tells them to."""
 
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 
+from relay_fsm.core.bridge.agent import Outcome, Result
 from relay_fsm.core.chat import Message, Poll
 
 FIRST_REF = 10**12  # refs can pass for Signal's timestamps
@@ -64,6 +66,39 @@ class FakeComputer:
         return self.dialog if status_file else None
 
 
+class StillRunning(BaseException):
+    """In place of blocking: the job is to be tried again later."""
+
+
+class FakeRun:
+    def __init__(self, task):
+        self.task, self.result = task, None
+
+    def answer(self, text):
+        self.result = Result(Outcome.ANSWERED, text)
+
+    def stop(self):
+        self.result = self.result or Result(Outcome.INTERRUPTED)
+
+    def finish(self):
+        if self.result is None:
+            raise StillRunning
+        return self.result
+
+
+class FakeAgent:
+    def __init__(self):
+        self.runs = []
+
+    @property
+    def running(self):
+        return [run for run in self.runs if run.result is None]
+
+    def prepare(self, task):
+        self.runs.append(FakeRun(task))
+        return self.runs[-1]
+
+
 @dataclass(eq=False)
 class Job:
     work: object
@@ -82,6 +117,13 @@ class FakeJobs:
 
     def start(self, work, done):
         self.pending.append(Job(work, done))
+
+    def ready(self):
+        """Run those that can, and return them."""
+        for job in self.pending:
+            with suppress(StillRunning):
+                job.run()
+        return [job for job in self.pending if job.has_run]
 
     def finish(self, job):
         job.run()

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 from relay_fsm.config import Config
 from relay_fsm.core.chat import Chat, Message, Poll, Reply, Vote
+from relay_fsm.desk.bridge import Bridging
 from relay_fsm.desk.desk import Desk
 from relay_fsm.home import Home
 from relay_fsm.hooks import observations, opening, recording
@@ -16,7 +17,7 @@ from relay_fsm.hooks.payloads import Payload
 from relay_fsm.journal.store import Journal, open_journal
 from relay_fsm.journal.waiter import Waiter
 from relay_fsm.ports import Link
-from tests.support.fakes import FakeChannel, FakeComputer, FakeJobs
+from tests.support.fakes import FakeAgent, FakeChannel, FakeComputer, FakeJobs
 from tests.support.payloads import PROJECT
 
 LOG = logging.getLogger("desk")
@@ -78,6 +79,7 @@ class World:
         self.channel = FakeChannel(Chat(holds_notes=holds_notes), self.clock)
         self.chat = self.channel.shown
         self.computer = FakeComputer()
+        self.agent = FakeAgent()
         self.hooks = []
         self.sends_return = True  # False leaves each job for the test to finish
         self._keys = itertools.count()
@@ -93,15 +95,19 @@ class World:
             hook.kill()
         self._stack.close()
 
+    @property
+    def config(self):
+        return Config(**self.settings)
+
     def clock(self):
         return self.now
 
     def restart_desk(self, connect=True):
         """As after a SIGKILL: it remembers nothing, and its sends never return."""
         self.jobs = FakeJobs()
-        days = Config(**self.settings).keep_text_days
+        days, bridging = self.config.keep_text_days, Bridging(self.config, self.agent)
         journal = Journal(self.home, self.journal.database, self.clock)
-        self.desk = Desk(journal, self.channel, self.computer, self.jobs, LOG, days)
+        self.desk = Desk(journal, self.channel, self.computer, self.jobs, LOG, days, bridging)
         if connect:
             self.desk.hear(Link.CONNECTED)
 
@@ -150,7 +156,7 @@ class World:
         for _ in range(1000):
             seq = self.journal.last_seq()
             self.desk.step()
-            finished = list(self.jobs.pending) if self.sends_return else []
+            finished = self.jobs.ready() if self.sends_return else []
             for job in finished:
                 self.jobs.finish(job)
             for hook in self.hooks:

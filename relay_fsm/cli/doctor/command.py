@@ -12,7 +12,7 @@ import click
 
 from relay_fsm import __version__
 from relay_fsm.cli.common import channel_of, json_option
-from relay_fsm.cli.doctor import checks, phone, rest, signal_cli, signal_trials, telegram
+from relay_fsm.cli.doctor import bridge, checks, phone, rest, signal_cli, signal_trials, telegram
 from relay_fsm.cli.doctor.findings import Finding, Status
 from relay_fsm.config import PROMPT_KEYS, Config, ConfigError, load
 from relay_fsm.home import Home
@@ -91,6 +91,7 @@ def _examine(phone_wait: float | None) -> Iterator[Finding]:
         detail = "Only a prompt shows that the account is still in it; `--phone` sends some."
         yield Finding("group", Status.SKIP, detail)
     yield checks.idle_time(config)
+    yield bridge.check(home, config)
     yield from checks.plugins()
     if phone_wait and _any_fails(needed):
         yield from checks.skipped("phone")

@@ -28,7 +28,9 @@ def failures(user):
 def test_a_healthy_relay_with_no_number_or_user_name_in_the_report(user):
     output = user.run("doctor").ends(0)
     passed = [line.split()[1] for line in output.splitlines() if line.startswith("ok")]
-    assert " ".join(passed) == "config files journal signal-cli desk account replies presence"
+    assert (
+        " ".join(passed) == "config files journal signal-cli desk account replies presence bridge"
+    )
     assert "`claude` is not on PATH" in output
     assert "+1555" not in output
     assert str(user.relay.folder) not in output

@@ -1,0 +1,1 @@
+"""The programs that answer for the chat bridge."""

@@ -1,0 +1,167 @@
+"""The chat bridge at the desk: taking its messages, and saying what it owes."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from logging import Logger
+
+from relay_fsm.config import Config
+from relay_fsm.core import events as e
+from relay_fsm.core.agents.letters import Letter
+from relay_fsm.core.bridge import rules, wording
+from relay_fsm.core.bridge.agent import Agent, Outcome
+from relay_fsm.core.bridge.commands import command_in
+from relay_fsm.core.bridge.machines import ELEVATION, Stage, Step
+from relay_fsm.core.bridge.rules import Ask, Incoming, Say
+from relay_fsm.core.bridge.sender import OWNER
+from relay_fsm.core.bridge.turn import Turn
+from relay_fsm.core.chat import Reply
+from relay_fsm.desk.bridge_courier import Courier
+from relay_fsm.desk.bridge_turns import Turns
+from relay_fsm.desk.health import Health
+from relay_fsm.desk.jobs import Jobs
+from relay_fsm.desk.outbox import Outbox
+from relay_fsm.journal import bridge_tables, bridge_texts
+from relay_fsm.journal.bridge import Roster
+from relay_fsm.journal.queries import Slot
+from relay_fsm.journal.store import Journal
+from relay_fsm.journal.writer import Writer
+from relay_fsm.ports import Directory
+
+ANSWER_LIFE = 3600.0  # one that could not be sent by then is given up
+NEXT_TRY = 130.0  # after the outbox has given up the last
+
+
+@dataclass(frozen=True)
+class Bridging:
+    """What the desk is given for the bridge."""
+
+    config: Config
+    agent: Agent
+
+
+class Bridge:
+    def __init__(
+        self,
+        journal: Journal,
+        bridging: Bridging,
+        directory: Directory | None,
+        outbox: Outbox,
+        health: Health,
+        jobs: Jobs,
+        log: Logger,
+        on_erasing: Callable[[], None],
+    ) -> None:
+        self.is_busy = False
+        self._journal = journal
+        self._outbox = outbox
+        self._health = health
+        self._on_erasing = on_erasing
+        self._roster = Roster(journal, journal.home, bridging.config)
+        self._turns = Turns(journal, self._roster, bridging.agent, jobs, log)
+        self._courier = Courier(journal, directory, jobs, log)
+        self._tried: dict[e.Bridged, float] = {}  # what is owed, by the event that will settle it
+        # Note to Self shows no typing indicator.
+        self._owner = {OWNER: bridging.config.owner} if bridging.config.bot else {}
+
+    def takes(self, reply: Reply) -> bool:
+        """Whether it is for the bridge, and so must not be routed, even if the bridge is off."""
+        is_command = command_in(reply.text) is not None
+        if is_command:
+            self._handle(OWNER, reply.key, Incoming(reply.text, reply.written, reply.flaw))
+        return is_command
+
+    def receive(self, letter: Letter) -> None:
+        sender = self._roster.sender_at(letter.chat)
+        if sender and (letter.text.strip() or letter.flaw):
+            by_agent = letter.text.startswith(wording.MARK)
+            message = Incoming(letter.text, letter.written, letter.flaw, by_agent)
+            self._handle(sender, f"bridge:{letter.key}", message)
+
+    def step(self, now: float) -> None:
+        self._enforce()
+        turns = bridge_tables.untold(self._journal.db)
+        if not (self._health.outage or self._outbox.is_rate_limited):
+            self._pay(turns, now)
+            numbers = self._roster.numbers | self._owner
+            working = {turn.sender for turn in turns if turn.stage is Stage.RUNNING}
+            self._courier.step(now, {numbers[sender] for sender in working if sender in numbers})
+        self.is_busy = bool(turns) or not self._courier.is_idle
+
+    def close(self) -> None:
+        self._turns.close()
+
+    def _handle(self, sender_id: str, key: str, message: Incoming) -> None:
+        """Decide and record in one transaction, so that a message counts once."""
+        db = self._journal.db
+        with self._journal.write() as writer:
+            if self._journal.has_heard(key):
+                return
+            sender, terms = bridge_tables.sender(db, sender_id), self._roster.terms(sender_id)
+            queued = bridge_tables.turns(db, "stage = 'queued' AND sender = ?", sender_id)
+            decision = rules.decide(message, sender, terms, writer.now, len(queued))
+            if decision.events or terms.is_served:
+                writer.append(None, e.Heard(key))
+            self._record(writer, decision.events)
+            if isinstance(ask := decision.then, Ask):
+                seq = writer.append(None, e.Bridged(sender_id, Step.ASKED, detail=ask.mode))
+                writer.attach(seq or 0, Slot.REQUEST, ask.text)
+        if isinstance(decision.then, Say):
+            self._respond(sender_id, decision.then, writer.now)
+        self._enforce()
+
+    def _enforce(self) -> None:
+        """End what has lapsed, and only then start what is due."""
+        now, terms = self._journal.clock(), self._roster.terms
+        watched = bridge_tables.senders(self._journal.db, "elevated_until OR locked_until")
+        if lapses := [x for sender in watched for x in rules.lapses(sender, terms(sender.id), now)]:
+            with self._journal.write() as writer:
+                self._record(writer, lapses)
+        self._turns.step()
+
+    def _record(self, writer: Writer, events: Iterable[e.Bridged]) -> None:
+        for event in events:
+            if writer.append(None, event) and event.step in ELEVATION:
+                bridge_texts.forget(self._journal, event.sender)
+                self._on_erasing()
+
+    def _respond(self, sender: str, say: Say, now: float) -> None:
+        if say is Say.NOT_SERVING:
+            self._say(sender, self._roster.obstacle(sender))
+            return
+        self._say(
+            sender, wording.response(say, bridge_tables.sender(self._journal.db, sender), now)
+        )
+        if say is Say.ELEVATED and sender != OWNER:
+            self._say(OWNER, wording.elevation_report(self._roster.name(sender)))
+
+    def _pay(self, turns: list[Turn], now: float) -> None:
+        """Say what the journal shows to be owed, and again later if it still is."""
+        endings = {e.Bridged(t.sender, Step.TOLD, t.id): t for t in turns if t.ended is not None}
+        locked_out = bridge_tables.senders(self._journal.db, "unreported")
+        reports = [e.Bridged(sender.id, Step.REPORTED) for sender in locked_out]
+        self._tried = {debt: self._tried.get(debt, 0) for debt in [*endings, *reports]}
+        for debt in [debt for debt, time in self._tried.items() if now >= time + NEXT_TRY]:
+            if debt in endings:
+                self._tell(endings[debt], debt, now)
+            else:
+                self._say(OWNER, wording.lockout_report(self._roster.name(debt.sender)), debt)
+            self._tried[debt] = now
+
+    def _tell(self, turn: Turn, told: e.Bridged, now: float) -> None:
+        text = self._journal.attached(turn.id, Slot.ANSWER) or ""
+        outcome = turn.outcome or Outcome.FAILED
+        is_reachable = turn.sender == OWNER or turn.sender in self._roster.numbers
+        if not is_reachable or now >= (turn.ended or 0) + ANSWER_LIFE:
+            self._journal.append(None, told)
+        elif outcome is not Outcome.ANSWERED or not text:  # none given, or erased since
+            self._say(turn.sender, wording.ending(outcome, turn.mode, turn.sender, text), told)
+        elif turn.sender == OWNER:
+            self._outbox.say_for_agent(text, told)
+        else:
+            self._say(turn.sender, text, told)
+
+    def _say(self, sender: str, text: str, then: e.Bridged | None = None) -> None:
+        if sender == OWNER:
+            self._outbox.say(text, then=then)
+        else:
+            self._courier.say(self._roster.numbers[sender], text, then)
