@@ -34,7 +34,7 @@ def sequences(draw):
     )
 
     def move():
-        age, flaw = pick([0] * 9 + [30, 61, 400]), pick([None] * 20 + list(Flaw))
+        age, flaw = pick([0] * 7 + [30, 61, 200, 400]), pick([None] * 20 + list(Flaw))
         return pick(
             [
                 *[("write", pick(WHO), pick([*WORDS, noise, f"!auth {noise}"]), age, flaw)] * 12,
@@ -99,6 +99,9 @@ class Play:
         self.entitled.pop(ADA, None)
 
     def judge(self):
+        for state in bridge.status(self.world.journal, self.world.config)["senders"]:
+            who = OWNER if state["sender"] == "owner" else state["sender"]
+            assert state["mode"] == "restricted" or self.world.now < self.entitled.get(who, 0)
         for run in self.world.agent.running:
             task = run.task
             who = OWNER if task.name == "you" else task.name

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import psutil
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from tests.client.helpers import model_got
 from tests.support.bridge import script_all, wrap
 from tests.support.relay import ROOT
-from tests.support.rig import text, tool
+from tests.support.rig import mcp_config, text, tool
 from tests.support.signal import FRIEND
 from tests.support.waiting import wait_until
 
@@ -123,6 +124,27 @@ def test_a_subagents_prompt_goes_to_the_owner_too(client, phone, key):
 
     phone.react(phone.wait_for_text("subagent", FRIEND.number, "touch made.txt").timestamp, "👍")
     wait_until((client.project / "made.txt").exists, "the command to run")
+
+
+def test_a_form_goes_to_the_owner_and_the_relays_own_tools_are_out_of_reach(client, phone, key):
+    servers = mcp_config()["mcpServers"]
+    servers["signal"] = {"command": sys.executable, "args": ["-I", "-m", "relay_fsm", "mcp"]}
+    state = client.config / ".claude.json"
+    state.write_text(json.dumps(json.loads(state.read_text()) | {"mcpServers": servers}))
+    client.configure(permissions={"allow": ["mcp__forms", "mcp__signal"]})
+    elevate(phone, key)
+    client.api.reply(tool("mcp__forms__ask"))
+    client.api.reply(tool("mcp__signal__signal_read"))
+
+    phone.say("Deploy", sender=FRIEND)
+
+    form = phone.wait_for_text(f"Chat bridge, for {FRIEND.number}", "Where should this be deployed")
+    phone.say("n", quote=form.timestamp)
+    phone.wait_for_text("Done.")
+    _, declined, refused = client.api.requests
+    assert "decline" in declined.news_text
+    assert refused.tool_results[0]["is_error"]
+    assert "The relay is not working" in refused.news_text
 
 
 def test_deauth_kills_the_client_and_closes_its_prompt(client, relay, phone, key):
