@@ -32,6 +32,7 @@ lint: .venv/installed-dev
 
 soak: .venv/installed-dev
 	$(BIN)/python -m tests.simulation.soak $(ARGS)
+	RELAY_FSM_KILLS=1000 $(BIN)/pytest -q tests/faults/test_writers.py -k killed
 
 mutants: .venv/installed-dev
 	$(BIN)/python -m tests.simulation.mutants $(ARGS)
