@@ -40,7 +40,8 @@ def terminal_idle(devices: Path = Path("/dev")) -> float | None:
             status = path.stat()
         except OSError:  # closed meanwhile
             continue
-        if status.st_uid == os.getuid():
+        # One that was only opened, as by a script, still has the times it was made with.
+        if status.st_uid == os.getuid() and status.st_atime_ns != status.st_ctime_ns:
             latest = max(latest or 0.0, status.st_atime)
     return None if latest is None else max(0.0, time.time() - latest)
 

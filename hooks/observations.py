@@ -24,8 +24,8 @@ def evidence_in(payload: Payload) -> ev.Evidence | None:
             return ev.Results(tuple(_batched(payload.agent, call) for call in calls))
         case "ElicitationResult":
             return ev.Results((ev.Result(call_of(payload), None),))
-        case "Interrupt" if not payload.agent:
-            return ev.Interrupted(refused=fields.get("reason") == "permission_denied")
+        case "Interrupt":
+            return ev.Interrupted(fields.get("reason") == "permission_denied", payload.agent)
         case "Stop" | "StopFailure" if not payload.agent:
             return ev.TurnEnded()
         case "UserPromptSubmit" if not payload.text("prompt").lstrip().startswith(_NOT_TYPED):

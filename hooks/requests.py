@@ -106,7 +106,11 @@ def _question(payload: Payload) -> "question.Request":
                 "text": need(asked, "question", str),
                 "multiple": asked.get("multiSelect") is True,
                 "options": [
-                    {"label": need(o, "label", str), "description": maybe(o, "description", str)}
+                    {
+                        "label": need(o, "label", str),
+                        "description": maybe(o, "description", str),
+                        "preview": maybe(o, "preview", str),
+                    }
                     for o in maybe(asked, "options", list)
                 ],
             }

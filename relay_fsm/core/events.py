@@ -51,6 +51,7 @@ class Role(StrEnum):
     PART = auto()  # of a prompt's text
     POLL = auto()
     ASIDE = auto()  # a notice about one prompt, or its `more`
+    CAUTION = auto()  # an aside that says why a reply was not used
     ENDING = auto()
     LOOSE = auto()  # a hint, status or alert, which belongs to no prompt
     AGENT = auto()  # sent for an agent, and marked as such

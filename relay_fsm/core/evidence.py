@@ -36,6 +36,7 @@ class Results(NamedTuple):
 
 class Interrupted(NamedTuple):
     refused: bool  # by a No at a dialog
+    agent: str = ""
 
 
 class TurnEnded(NamedTuple):
@@ -68,6 +69,10 @@ def settle(
     elif isinstance(evidence, SessionEnded):
         for prompt in unsettled:
             yield prompt, e.Quieted(Why.SESSION_CLOSED) if prompt.is_open else e.Settled()
+    elif isinstance(evidence, Interrupted) and evidence.agent:
+        for prompt in unsettled:
+            if prompt.agent == evidence.agent:
+                yield _close(prompt, overruled=False)
     else:
         # A subagent carries on through all of these, and only typing silences a listener.
         concerned = [
@@ -77,7 +82,8 @@ def settle(
             and (prompt.standing is not Standing.AFTER_TURN or isinstance(evidence, Typed))
         ]
         # An interrupt does not say which dialog was refused.
-        refused = isinstance(evidence, Interrupted) and evidence.refused and len(concerned) == 1
+        dialogs = [p for p in unsettled if p.standing is not Standing.AFTER_TURN]
+        refused = isinstance(evidence, Interrupted) and evidence.refused and len(dialogs) == 1
         for prompt in concerned:
             yield _close(prompt, overruled=refused and prompt.verdict in _ALLOWING)
 

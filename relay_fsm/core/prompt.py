@@ -126,6 +126,8 @@ def begin(prompt_id: str, opened: e.Opened, time: float) -> Prompt:
 
 def apply(prompt: Prompt, event: e.Event, time: float) -> Prompt | None:
     """The prompt after the event, or None if the event cannot happen to it now."""
+    if isinstance(event, e.Answered) and time >= prompt.deadline:
+        return None  # as after a sleep, when the timeout has yet to be recorded
     if isinstance(event, e.Change):
         state = advance(prompt.state, event)
         return None if state is None else _change(prompt._replace(state=state), event, time)

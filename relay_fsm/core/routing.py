@@ -141,10 +141,12 @@ def _by_name(reply: Reply, scene: Scene) -> Route:
     if prompt is None:
         is_for_another_relay = post.role is Role.STRAY and not scene.waiting
         return Ignore() if is_tap or is_for_another_relay else _hint(scene)
+    if reply.reaction and post.role is Role.CAUTION and prompt.is_open:
+        return _hint(scene)  # there a thumbs-up may only mean "understood"
     poll = post.position if post.role is Role.POLL else None
     if reply.vote is not None and poll is None:
         return Ignore()
-    move = Move(reply.text.strip(), poll, reply.vote)
+    move = Move(reply.text.strip(), poll, reply.vote, reply.pressed)
     return _deliver(prompt if is_tap else _heir(prompt, scene), move, reply, scene)
 
 

@@ -24,8 +24,6 @@ from relay_fsm.ports import ChannelError, Directory
 CHANGES_A_MINUTE = 20
 MOST_AT_ONCE = 4
 
-UNSURE = "Signal did not confirm it, so it may or may not have been done."
-
 
 class Agents:
     def __init__(
@@ -63,7 +61,7 @@ class Agents:
         self.is_busy = bool(requests)
         for request in requests:
             if now >= request.deadline:
-                self._refuse(request.id, UNSURE if request.is_begun else record.NOT_DONE)
+                self._refuse(request.id, record.UNSURE if request.is_begun else record.NOT_DONE)
             elif not request.is_begun:
                 self._take_up(request.id, now)
 
@@ -97,7 +95,8 @@ class Agents:
 
     def _begin(self, request: int, action: Action) -> None:
         if isinstance(action, actions.Send) and self.circle.is_relay_chat(action.to):
-            self._outbox.say_for_agent(action.text, then=e.Responded(request, is_done=True))
+            done, failed = e.Responded(request, True), e.Responded(request, False)
+            self._outbox.say_for_agent(action.text, done, failed)
         else:
             self._running += 1
             self._jobs.start(partial(self._perform, action), partial(self._finish, request))
@@ -113,7 +112,9 @@ class Agents:
 
     def _finish(self, request: int, result: Finding | ChannelError) -> None:
         if isinstance(result, ChannelError):
-            self._refuse(request, UNSURE if result.unsure else f"Signal refused it: {result.name}.")
+            self._refuse(
+                request, record.UNSURE if result.unsure else f"Signal refused it: {result.name}."
+            )
         else:
             record.respond(self._journal, request, True, disclose(result, self.circle))
         self._running -= 1

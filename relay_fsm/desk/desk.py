@@ -7,7 +7,7 @@ from relay_fsm.core import wording
 from relay_fsm.core.agents.letters import Letter
 from relay_fsm.core.chat import Message, Reply
 from relay_fsm.core.display.text import Text
-from relay_fsm.core.events import Why
+from relay_fsm.core.events import Cause, Why
 from relay_fsm.core.prompt import Prompt
 from relay_fsm.desk.agents import Agents
 from relay_fsm.desk.bridge import Bridge, Bridging
@@ -90,7 +90,9 @@ class Desk:
                 self.health.misheard(advice)
             case Link():
                 self._outbox.inherit()
-                shown = {prompt.id for prompt in self._journal.open_prompts() if prompt.is_shown}
+                self._outbox.hurry()
+                prompts = self._journal.open_prompts()
+                shown = {p.id for p in prompts if p.is_shown or p.cause is Cause.REPLY}
                 self.health.linked(news, now, shown)
             case ChannelError():
                 if str(news) != self.health.trouble:

@@ -1,13 +1,14 @@
 """Acting on the owner's replies."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from logging import Logger
 
 from relay_fsm.core import events as e
 from relay_fsm.core import routing, wording
-from relay_fsm.core.chat import Reply
-from relay_fsm.core.events import Why
+from relay_fsm.core.chat import Flaw, Reply
+from relay_fsm.core.events import Role, Why
 from relay_fsm.core.kinds import KINDS
 from relay_fsm.core.kinds.base import Move, Pending
 from relay_fsm.core.machine import State
@@ -20,6 +21,8 @@ from relay_fsm.desk.papers import Papers
 from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import Journal
 from relay_fsm.journal.writer import Writer
+
+LARGEST_REPLY = 64 * 1024
 
 # What to say once the transaction has committed.
 Response = Callable[[], None] | None
@@ -39,6 +42,8 @@ class Inbox:
         self._deferred: list[tuple[Reply, set[int]]] = []
 
     def receive(self, reply: Reply) -> None:
+        if len(reply.text.encode(errors="replace")) > LARGEST_REPLY:
+            reply = replace(reply, flaw=Flaw.CUT)
         self._retry_deferred()  # they were written first
         attempts = set(self._outbox.in_flight)
         if not self._handle(reply, attempts):
@@ -117,9 +122,12 @@ class Inbox:
         return partial(self._outbox.say, text)
 
     def _deliver(self, writer: Writer, prompt: Prompt, move: Move) -> Response:
-        if word(move.text) == "more":
+        options = (label for poll in self._papers.composed(prompt).polls for label in poll.options)
+        is_an_option = not move.pressed and word(move.text) in map(word, options)
+        said = "" if is_an_option else word(move.text)
+        if said == "more":
             return partial(self._send_more, prompt)
-        if word(move.text) == "dismiss":
+        if said == "dismiss":
             writer.append(prompt.id, e.Quieted(Why.DISMISSED))
             return None
         notice = self._read(writer, prompt, move)
@@ -167,4 +175,5 @@ class Inbox:
                 text = wording.FLAWS[reply.flaw]
             case _:
                 text = wording.NOTHING_WAITING
-        return partial(self._outbox.notice, wording.about(prompt, text) if prompt else text, prompt)
+        text = wording.about(prompt, text) if prompt else text
+        return partial(self._outbox.notice, text, prompt, Role.CAUTION)

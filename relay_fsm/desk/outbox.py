@@ -3,13 +3,15 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from logging import Logger
 
 from relay_fsm.core import events as e
 from relay_fsm.core.agents.letters import from_agent
 from relay_fsm.core.chat import Message
+from relay_fsm.core.display.parts import paginate
+from relay_fsm.core.display.text import Text
 from relay_fsm.core.events import Role, Why
 from relay_fsm.core.prompt import Prompt
 from relay_fsm.desk import errands
@@ -24,7 +26,7 @@ MOST_AT_ONCE = 16
 NOTICES_A_MINUTE = 10
 NOTICE_LIFE = 120.0  # one that could not be sent by then would only confuse
 AGENT_LIFE = 45.0  # less than the agent waits, so that nothing goes out after it has given up
-LONGEST_PAUSE = 60.0
+LONGEST_PAUSE = 3600.0  # each try whose response is lost may put another copy on the phone
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,19 @@ class Setback:
     until: float
 
 
+@dataclass(frozen=True, eq=False)
+class Speech:
+    """One message of an agent's, whose parts go out once or not at all."""
+
+    otherwise: e.Event | None
+
+
 @dataclass(frozen=True)
 class Queued:
     errand: Errand
     expires: float
-    while_open: bool
+    while_open: bool = False
+    speech: Speech | None = None
 
 
 class Outbox:
@@ -76,32 +86,39 @@ class Outbox:
         return self._setbacks.get(prompt.id, self._rate_limit).error
 
     def say(
-        self, message: Message | str, about: Prompt | None = None, then: e.Event | None = None
+        self,
+        message: Message | str,
+        about: Prompt | None = None,
+        role: Role = Role.ASIDE,
+        then: e.Event | None = None,
     ) -> None:
         """Queue a response. Unlike what the journal owes, it is lost if the desk dies."""
-        if isinstance(message, str):
-            message = errands.first_part(message, self._papers)
-        errand = Errand(message, Role.LOOSE, then=() if then is None else ((None, then),))
-        if about is not None:
-            errand = Errand(message, Role.ASIDE, (about.id,), about.id)
+        chat, tag = self._papers.chat, about.tag if about else ""
+        parts = paginate(Text(message), tag, chat) if isinstance(message, str) else [message]
+        lane, owner = (about.id, about.id) if about else (errands.LOOSE, None)
         expires = self._journal.clock() + NOTICE_LIFE
-        self._queue.append(Queued(errand, expires, about is not None and about.is_open))
+        for errand in errands.in_turn(parts, role if about else Role.LOOSE, lane, owner, then):
+            self._queue.append(Queued(errand, expires, about is not None and about.is_open))
 
-    def say_for_agent(self, text: str, then: e.Event | None = None) -> None:
-        """Queue an agent's words, marked as such. `then` is recorded once all are posted."""
-        *parts, last = from_agent(text, self._papers.chat)
-        done = () if then is None else ((None, then),)
+    def say_for_agent(
+        self, text: str, then: e.Event | None = None, otherwise: e.Event | None = None
+    ) -> None:
+        """Queue an agent's words, marked as such. One of the events records how that went."""
+        parts, speech = from_agent(text, self._papers.chat), Speech(otherwise)
         expires = self._journal.clock() + AGENT_LIFE
-        for part, events in [*((part, ()) for part in parts), (last, done)]:
-            errand = Errand(part, Role.AGENT, (Role.AGENT,), then=events)
-            self._queue.append(Queued(errand, expires, while_open=False))
+        for errand in errands.in_turn(parts, Role.AGENT, Role.AGENT, None, then):
+            self._queue.append(Queued(errand, expires, speech=speech))
 
-    def notice(self, text: str, about: Prompt | None = None) -> None:
+    def notice(self, text: str, about: Prompt | None = None, role: Role = Role.ASIDE) -> None:
         """Like `say`, but dropped past ten a minute."""
         now = self._journal.clock()
         if len(self._noticed) < NOTICES_A_MINUTE or now >= self._noticed[0] + 60:
             self._noticed.append(now)
-            self.say(text, about)
+            self.say(text, about, role)
+
+    def hurry(self) -> None:
+        """The channel has shown that it works, so whatever failed is worth trying now."""
+        self._setbacks = {lane: replace(s, until=0) for lane, s in self._setbacks.items()}
 
     def inherit(self) -> None:
         """The sends that an earlier desk left in flight will never return."""
@@ -180,10 +197,15 @@ class Outbox:
         self._rate_limit = Setback("", 0, self._rate_limit.until)
         for lane in errand.lanes:
             self._setbacks.pop(lane, None)
+        self.hurry()
 
     def _failed(self, attempt: int, errand: Errand, error: ChannelError) -> None:
         is_rate_limit = error.retry_after > 0 and not error.final
+        is_over = error.final or (error.unsure and errand.role is Role.AGENT)
+        speech = next((q.speech for q in self._queue if q.errand is errand), None)
         with self._journal.write() as writer:
+            if is_over and speech and speech.otherwise is not None:
+                writer.append(None, speech.otherwise)
             fate = (
                 e.Unanswered(attempt)
                 if error.unsure
@@ -192,15 +214,20 @@ class Outbox:
             writer.append(errand.prompt, fate)
             if error.final and errand.role is Role.PART:
                 writer.append(errand.prompt, e.Failed(Why.SEND_FAILED, error.name))
-        self._log.warning("a %s was not sent: %s: %s", errand.role, error.name, error)
+        self._log.warning("one %s was not sent: %s: %s", errand.role, error.name, error)
         if is_rate_limit:
             self._rate_limit = Setback(error.name, 0, writer.now + error.retry_after)
         if errand.role is Role.POLL:
             return  # a convenience, which only a rate limit earns another try
         if error.final:
             self._health.refusing = str(error)
-            self._queue = [queued for queued in self._queue if queued.errand is not errand]
+        if is_over:
+            self._queue = [
+                queued
+                for queued in self._queue
+                if queued.errand is not errand and not (speech and queued.speech is speech)
+            ]
         for lane in errand.lanes:
             failures = self._setbacks[lane].failures + 1 if lane in self._setbacks else 1
-            pause = min(LONGEST_PAUSE, 0.5 * 1.5 ** min(failures - 1, 20))
+            pause = min(LONGEST_PAUSE, 0.5 * 2 ** min(failures - 1, 20))
             self._setbacks[lane] = Setback(error.name, failures, writer.now + pause)

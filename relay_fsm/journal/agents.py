@@ -15,6 +15,7 @@ from relay_fsm.journal.queries import Queries, Slot, attachment_key
 from relay_fsm.journal.store import Journal
 
 PATIENCE = 50.0  # under the minute that MCP clients commonly wait for a tool
+UNSURE = "Signal did not confirm it, so it may or may not have been done."
 NOT_DONE = "The relay could not get to it in time, so it was not done."
 
 
@@ -52,7 +53,7 @@ def have_done(journal: Journal, action: actions.Action, ensure_desk: Callable[[]
     responded = next(x for x in entries if isinstance(x, e.Responded) and x.request == request)
     response = journal.attached(request, Slot.ANSWER)
     if not responded.is_done:
-        raise actions.Refusal(response)
+        raise actions.Refusal(response or UNSURE)
     return response
 
 

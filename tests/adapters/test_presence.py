@@ -65,6 +65,7 @@ def test_a_terminal_counts_input_and_not_output(tmp_path):
     assert presence.terminal_idle(tmp_path) is None
     keyboard, terminal = pty.openpty()
     (tmp_path / "tty1").symlink_to(os.ttyname(terminal))
+    assert presence.terminal_idle(tmp_path) is None, "opening one is not typing"
     os.utime(tmp_path / "tty1", (time.time() - 1000,) * 2)
 
     os.write(terminal, b"output\n")

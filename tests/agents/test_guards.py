@@ -1,5 +1,7 @@
 """No tool reaches outside the circle, or weakens a prompt."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -141,7 +143,9 @@ def test_the_relays_group_cannot_be_changed_even_if_allowed(action):
 def test_every_part_of_an_agents_message_is_marked(text, repeats):
     for part in from_agent(text * repeats, Chat()):
         assert part.text.plain.startswith("[agent] ")
-        assert not part.buttons
+        assert len(part.text.plain.encode()) <= Chat().limit
+        lines = part.text.plain.split("\n")[1:]
+        assert all(re.match(r"│|$|\(1/\d\)$|⚠ [\d,]+ characters", line) for line in lines)
 
 
 @pytest.mark.parametrize(

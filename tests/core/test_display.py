@@ -123,6 +123,11 @@ def test_markdown_keeps_bold_and_code_as_styles_and_the_rest_as_written():
     assert (styled(text, Style.BOLD), styled(text, Style.CODE)) == (["Done", "all"], ["x*y", "ls"])
 
 
+@pytest.mark.parametrize("source", ["Delete build/**/cache and dist/**/tmp", "2**10 to 2**20"])
+def test_stars_in_a_path_or_a_sum_are_not_bold(source):
+    assert in_full(source).plain == source
+
+
 @given(st.text("ab*_`#\n -"))
 def test_markdown_loses_no_word_and_styles_stay_inside(source):
     text = in_full(source)

@@ -83,5 +83,13 @@ def test_an_answer_follows_the_sending_and_is_taken_or_missed_once(events):
     assert e.Settled not in accepted or e.Taken not in accepted[accepted.index(e.Settled) :]
 
 
+@given(st.floats(0, 600))
+def test_an_answer_counts_only_before_the_deadline(delay):
+    *_, (_, sent) = live(CHANGES[:2])
+    assert (apply(sent, e.Answered("allow"), sent.sent + delay) is not None) == (
+        sent.sent + delay < 302
+    )
+
+
 def test_the_documented_diagram_is_the_machines():
     assert f"```mermaid\n{diagram()}\n```" in (ROOT / "docs/architecture.md").read_text()

@@ -37,10 +37,26 @@ BEGIN, END = "-----BEGIN RSA PRIVATE" + " KEY-----", "-----END RSA PRIVATE KEY--
         ("client_secret = '{}'", WORD[:16]),
         ("  token: {}\n", WORD[:16]),
         ("deploy --auth-token {} --now", WORD[:16]),
+        ("DB_PASS={} MYSQL_PWD={} ./run", "correct-horse-battery"),
+        ("Endpoint=x;AccountKey={};", NOISE[:86] + "=="),
+        ("APP_KEY=base64:{}", NOISE[:43] + "="),
+        ("ENV API_TOKEN {}", WORD[:20]),
+        ("aws configure set aws_secret_access_key {}", "/" + WORD[:39]),
+        ("curl -u admin:{} host", WORD[:20]),
+        ("mysql -p{} shop", WORD[:20]),
+        ("Authorization: token {}", "0f3a9c1e" * 5),
+        ("authorization: bearer {}", WORD[:20]),
+        ('os.environ["API_KEY"] = "{}"', WORD[:20]),
+        ('api_key: str = "{}"', WORD[:20]),
+        ('"password" : "{}",', "correct-horse-battery"),
+        ("'password' => '{}',", "correct-horse-battery"),
+        ("curl https://hooks.slack.com/services/T0/B0/{}", WORD[:24]),
+        ("PGPASSWORD='{}#{}${}' psql", "Xk9@mP"),
+        ("psql postgres://app:{}!{}@db", "Xk9mP2"),
     ],
 )
 def test_a_credential_is_masked_and_nothing_else(template, secret):
-    assert mask(template.format(secret)) == template.format(MASK)
+    assert mask(template.format(*[secret] * 3)) == template.format(*[MASK] * 3)
 
 
 @pytest.mark.parametrize("separator", ["\n", "\r\n", "\\n", "\n    "])
@@ -64,12 +80,28 @@ def test_a_private_key_is_masked_line_by_line(separator):
         f"rm -rf ./sk-{WORD[:20]} sk-{WORD[:20]}/ sk-{WORD[:20]}.txt",
         "git checkout sk-learn-experiments-branch",
         "curl http://host:8080/a@b",
+        "rm -rf npm-cache-backup-20261230 hf_cache_Llama3_70B_instruct sk-learn-experiments-2026",
+        "git push -f origin :hf-tokenizer-upgrade-v2 fix-token:production-release",
+        "npm run token:revoke-all-production && rake secrets:rotate_production_keys",
+        "aws secretsmanager delete-secret --secret-id prod-db-credentials-2026",
+        "delete from t where tenant_key='acme-production-eu'",
+        'PASSWORD="$PRODUCTION_DATABASE_PASSWORD" psql postgres://app:$DB_PASSWORD@db',
+        "echo 'token='x;reboot-everything;y'",
+        "docker run -u production:production-admins app",
+        f"grep -l -- '{BEGIN}' * ; rm -rf CustomerDatabaseBackups",
         "git push --token --force-with-lease-please",
         f"echo '{BEGIN}'\nreboot\n/usr/local/sbin/WipeEverything2\nrm -rf /\necho '{END}'",
     ],
 )
 def test_a_mask_never_hides_a_command_or_a_path(text):
     assert mask(text) == text
+
+
+def test_random_keys_hardly_ever_slip_through():
+    dice = random.Random(1)
+    keys = [base64.b64encode(dice.randbytes(30)).decode() for _ in range(2000)]
+    shown = [key for key in keys if key in mask(f"AWS_SECRET_ACCESS_KEY={key}")]
+    assert len(shown) <= 2
 
 
 FRAGMENTS = [*" \n\t;|&$`'\"()<>\\=:@/*", "token", "--", "https://", "Bearer ", "ghp_", BEGIN]
@@ -84,7 +116,21 @@ def test_masking_keeps_all_shell_syntax_and_white_space(text):
     assert syntax(mask(text)) == syntax(text)
 
 
-WORST = ["a", "token", "token=", "sk-", "eyJ", "://a:", "1", "Bearer ", "A/", "\u200d👍", BEGIN]
+WORST = [
+    "a",
+    "token",
+    "token=",
+    "sk-",
+    "eyJ",
+    "://a:",
+    "1",
+    "Bearer ",
+    "A/",
+    "key",
+    " -u a",
+    "\u200d👍",
+    BEGIN,
+]
 
 
 def test_masking_and_diffing_finish_on_megabytes_of_their_worst_input():

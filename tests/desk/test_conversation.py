@@ -2,6 +2,7 @@
 
 import pytest
 
+from relay_fsm.ports import ChannelError
 from tests.support.payloads import bash, recorded, turn
 
 SUBAGENT = {"id": "a", "type": "subagent", "status": "running"}
@@ -121,3 +122,14 @@ def test_a_long_turn_is_shortened_and_more_sends_it_whole(world):
     assert "THE END" not in hook.message.text
     assert "THE END" in world.say("more", quote=hook.message)[-1]
     assert hook.is_running
+
+
+def test_a_reply_that_dies_with_the_desk_while_its_turn_is_fetched_is_asked_for_again(world):
+    old = world.fire(turn("First."))
+    world.computer.idle = 0
+    world.wait(1)
+    world.fire(turn("Second."))
+    world.hear(ChannelError("Down.", name="Down"))
+    world.say("go on", quote=old.message)
+    world.restart_desk()
+    assert "one may be lost" in world.wait(3)[-1]

@@ -137,6 +137,19 @@ def test_the_owner_is_told_when_the_computer_had_decided_otherwise(
     assert len(world.log()) == 1
 
 
+def test_a_refusal_that_may_be_a_subagents_overrules_nothing(world):
+    world.react(world.fire(bash()).message)
+    world.fire(subagent_bash())
+    world.fire(recorded("Interrupt"))
+    assert OVERRULED not in "".join(world.messages)
+
+
+def test_a_subagents_interrupt_settles_its_own_prompts_only(world):
+    main, own = world.fire(bash()), world.fire(subagent_bash())
+    world.fire(recorded("Interrupt", agent_id="agent1"))
+    assert (main.is_running, own.prompt.settled) == (True, True)
+
+
 def test_the_receipt_waits_for_the_hook(world):
     hook = world.fire(bash())
     hook.is_suspended = True

@@ -55,8 +55,23 @@ def test_a_prompt_that_partly_arrived_is_announced_when_the_channel_recovers(wor
     hook = world.fire(bash("word " * 600))
     world.wait(200)
     world.channel.failure = None
-    [notice] = world.wait(61)
+    [notice] = world.wait(200)
     assert notice.startswith(f"[{hook.tag}] ⚠ This could not be sent properly.")
+
+
+def test_an_ending_that_keeps_failing_slows_down_until_the_channel_shows_life(world):
+    hook = world.fire(bash())
+    world.channel.failure = ChannelError("Lost.", name="Lost", unsure=True)
+    assert len(world.wait(3600)) <= 15
+    world.channel.failure = None
+    assert world.say("help")[-1].startswith(f"[{hook.tag}] Timed out")
+
+
+@pytest.mark.parametrize("how", [{"unsure": True}, {"final": True}])
+def test_an_agents_message_stops_at_the_first_part_that_fails(world, how):
+    world.channel.failures.append(ChannelError("No.", name="No", **how))
+    world.desk._outbox.say_for_agent("word " * 600)
+    assert len(world.wait(10)) == ("unsure" in how)
 
 
 def test_a_failed_poll_fails_nothing(world):

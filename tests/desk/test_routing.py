@@ -338,3 +338,24 @@ def test_where_replies_are_undated_plain_text_may_be_for_an_unanswered_prompt(
     world.wait(60)
     world.say("y")  # typed offline for the first, and dated only now
     assert (second.decision == ALLOW) is counts
+
+
+def test_a_thumbs_up_on_a_notice_that_a_reply_was_not_used_approves_nothing(world):
+    hook = world.fire(bash())
+    world.say("n", quote=hook.message, flaw=Flaw.EDITED)
+    notice = world.chat[-1]
+    assert world.react(notice)[0].startswith(HINT)
+    world.say("y", quote=notice)
+    assert hook.decision == ALLOW
+
+
+def test_a_reply_over_64_kb_is_not_used(world):
+    hook = world.fire(turn())
+    assert "too long" in world.say("é" * 32_769, quote=hook.message)[0]
+    assert hook.is_running
+
+
+def test_a_status_too_long_for_one_message_comes_whole(world):
+    for number in range(12):
+        world.fire(bash("削" * 100, session_id=f"s{number}"))
+    assert world.say("status")[-1].endswith("The connection is fine.")

@@ -31,6 +31,8 @@ def test_the_fields_are_shown_with_their_types_and_limits(world):
         ({"type": "integer"}, "+07", 7),
         ({"type": "number"}, "-1.5", -1.5),
         ({"type": "number"}, ".5", 0.5),
+        ({"type": "number", "multipleOf": 0.01}, "19.99", 19.99),
+        ({"type": "string"}, "one line\nand another", "one line\nand another"),
         ({"type": "boolean"}, "Yes", True),
         ({"type": "boolean"}, "false", False),
         ({"type": "string"}, "007: a note", "007: a note"),
@@ -58,6 +60,7 @@ def test_typed_text_becomes_the_fields_type(world, schema, text, value):
         ({"type": "number"}, "nan", "a number"),
         ({"type": "number"}, "1e999", "a number"),
         ({"type": "number"}, "1,5", "a number"),
+        ({"type": "number", "multipleOf": 0.01}, "19.999", "a multiple of 0.01"),
         ({"type": "boolean"}, "perhaps", "yes or no"),
         ({"type": "string", "maxLength": 2}, "abc", "at most 2 characters"),
         ({"type": "string", "format": "email"}, "nobody", "a valid email"),
@@ -92,6 +95,20 @@ def test_votes_lines_and_defaults_add_up(world):
     world.say("no", quote=hook.polls[1])
     world.react(hook.message)
     assert hook.printed["content"] == {"regions": ["eu", "us"], "count": 2, "loud": False}
+
+
+@pytest.mark.parametrize("to_poll", [False, True])
+def test_a_yes_to_a_boolean_never_submits_no(world, to_poll):
+    hook = world.fire(form({"keep": {"type": "boolean", "default": False}}))
+    assert "So far: keep: yes" in world.react(hook.polls[0] if to_poll else hook.message)[0]
+    world.react(hook.message)
+    assert hook.printed["content"] == {"keep": True}
+
+
+def test_a_link_that_masking_would_break_is_left_to_the_computer(world):
+    link = recorded("Elicitation.url", url="https://app.test/connect?token=" + "aB3d" * 6)
+    assert not world.fire(link).is_running
+    assert world.messages == ["project needs you at the keyboard: Sign in"]
 
 
 def test_a_line_that_names_no_field_is_not_guessed(world):

@@ -144,3 +144,8 @@ def test_hidden_characters_are_spelled_out_wherever_they_are(world):
     assert "T‹U+202E›ool\n\nna‹U+001B›me: a‹U+000D›b‹U+200B›c" in hook.message.text
     world.say("n", quote=hook.message)
     assert "\u202e" not in "".join(world.messages)
+
+
+def test_a_value_cannot_pass_for_another_argument(world):
+    hook = world.fire(permission("mcp__db", {"note": "hi\ndry_run: true"}))
+    assert "note: hi\n  │ dry_run: true" in hook.message.text

@@ -34,9 +34,16 @@ def test_a_vote_picks_and_a_slip_does_not(world):
     hook = world.fire(plan())
     assert world.vote(hook.polls[0]) == []
     assert "Pick 1, 2 or 3" in world.say("4", quote=hook.message)[0]
-    assert "Pick 1, 2 or 3" in world.vote(hook.polls[0], 0, 1)[0]
+    assert world.vote(hook.polls[0], 0, 1) == []
     world.vote(hook.polls[0], 1)
     assert mode(hook) == "acceptEdits"
+
+
+def test_a_vote_that_arrives_after_its_withdrawal_does_not_count(world):
+    hook = world.fire(plan())
+    world.vote(hook.polls[0], revision=5)
+    world.vote(hook.polls[0], 1, revision=4)
+    assert hook.is_running
 
 
 def test_a_long_plan_gives_its_length_and_more_gives_the_rest(world):

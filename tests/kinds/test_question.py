@@ -98,6 +98,14 @@ def test_the_highest_revision_of_a_vote_wins(world):
     assert answers(hook) == ["Lint, Types"]
 
 
+def test_taps_do_not_settle_once_a_sleep_has_passed_the_deadline(world):
+    hook = world.fire(questions(CHECKS))
+    world.vote(hook.polls[0], 0)
+    world.now += 400
+    world.settle()
+    assert (hook.prompt.outcome, hook.output) == ("timed out", None)
+
+
 def test_withdrawing_every_tap_stops_the_clock(world):
     hook = world.fire(questions(CHECKS))
     world.vote(hook.polls[0], 0)
@@ -117,3 +125,20 @@ def test_a_long_label_is_kept_whole(world):
     hook = world.fire(questions(question("Which?", "x" * 101, "y")))
     world.say("1", quote=hook.message)
     assert answers(hook) == ["x" * 101]
+
+
+def test_previews_are_owned_up_to_and_more_sends_them(world):
+    asked = question("Which?", "Drop", "Keep")
+    asked["options"][0]["preview"] = "DROP TABLE users;"
+    hook = world.fire(questions(asked))
+    assert "Some options have a preview" in hook.message.text
+    assert "Drop\nDROP TABLE users;" in world.say("more", quote=hook.message)[0]
+
+
+@pytest.mark.parametrize("label", ["Dismiss", "More"])
+def test_an_option_may_share_a_name_with_one_of_the_relays_words(world, label):
+    hook = world.fire(questions(question("And the warning?", "Fix", label)))
+    world.say("more", quote=hook.message, pressed=True)
+    assert hook.is_running
+    world.say(label.lower(), quote=hook.message)
+    assert answers(hook) == [label]

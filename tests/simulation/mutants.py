@@ -85,7 +85,7 @@ MUTANTS = [
         "if self._journal.has_heard(reply.key):",
         "if False:",
     ),
-    ("Replies are read before deadlines", "desk/desk.py", "self._watch.end_overdue()", "pass"),
+    ("An answer counts after the deadline", PROMPT, "and time >= prompt.deadline:", "and False:"),
     (
         "relay.log trusts its cursor",
         "journal/relay_log.py",

@@ -94,7 +94,7 @@ class _Demo:
 
     def _has_responded(self, prompt: Prompt, since: int) -> bool:
         posts = self._journal.posts_of(prompt.id)
-        asides = [p for p in posts if p.id > since and p.role is Role.ASIDE and p.posted]
+        asides = [p for p in posts if p.id > since and p.role is not Role.POLL and p.posted]
         return bool(asides) or not self._now(prompt).is_open
 
     def _start_hook(self, scene: Scene) -> "subprocess.Popen[str]":

@@ -1,11 +1,14 @@
 """Messages from allowed contacts and groups, and an agent's messages to the owner."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 from relay_fsm.core.chat import Chat, Flaw, Message
 from relay_fsm.core.display.parts import paginate
 from relay_fsm.core.display.safety import prose
 from relay_fsm.core.display.text import Text
+
+_UNBARRED = re.compile(r"\A(\[agent\] \(\d/\d\)\n(?:⚠ [\d,]+ characters.*\n)?+)(?=[^\n])")
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,14 @@ class Letter:
 
 def holds_a_key(text: str) -> bool:
     """Whether it may be the bridge's `!auth KEY`, which is never stored."""
-    return "!auth" in text.lower()
+    return re.search(r"\A\s*!auth|!auth\b", text, re.IGNORECASE) is not None
 
 
 def from_agent(text: str, chat: Chat) -> list[Message]:
     """An agent's words for the relay's chat, set off so that no line can pass for the relay's."""
-    quoted = "\n".join(f"│ {line}" for line in prose(text).strip().split("\n"))
-    return paginate(
-        Text(f"[agent] 🤖 An agent writes (this is not a prompt):\n{quoted}"), "agent", chat
+    quoted = "".join(f"\n│ {line}" for line in prose(text).strip().split("\n"))
+    parts = paginate(
+        Text(f"[agent] 🤖 An agent writes (this is not a prompt):{quoted}"), "agent", chat
     )
+    # A part can start in the middle of a line.
+    return [replace(part, text=Text(_UNBARRED.sub(r"\1│ ", part.text.plain))) for part in parts]

@@ -1,5 +1,7 @@
 """Claude's Markdown, with bold and code as styles and everything else as it was written."""
 
+import re
+
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
@@ -45,18 +47,22 @@ def _render(source: str) -> Text:
 
 def _inline(tokens: list[Token]) -> Text:
     pieces: list[Text] = []
-    starts: list[int] = []
+    starts: list[int | None] = []  # of each open `**`, or None if it is to stay as it is
     bolds: list[Span] = []
     length = 0
     for token in tokens:
-        if token.markup == "**" and token.type == "strong_open":
-            starts.append(length)
-        elif token.markup == "**" and token.type == "strong_close":
-            bolds.append(Span(Style.BOLD, starts.pop(), length))
-        else:
-            # Other emphasis keeps its marks: `__init__` and `*.py` are not styles.
-            is_code = token.type == "code_inline"
-            pieces.append(code(token.content) if is_code else Text(token.content or token.markup))
-            length += len(pieces[-1])
+        # Other emphasis keeps its marks, as do `build/**/cache` and `2**10`.
+        mark = (token.type, token.markup)
+        if mark == ("strong_open", "**"):
+            is_inside_a_word = pieces and re.search(r"[A-Za-z0-9/]\Z", pieces[-1].plain)
+            starts.append(None if is_inside_a_word else length)
+            if not is_inside_a_word:
+                continue
+        elif mark == ("strong_close", "**") and (start := starts.pop()) is not None:
+            bolds.append(Span(Style.BOLD, start, length))
+            continue
+        is_code = token.type == "code_inline"
+        pieces.append(code(token.content) if is_code else Text(token.content or token.markup))
+        length += len(pieces[-1])
     text = join(*pieces)
     return Text(text.plain, (*text.spans, *bolds))

@@ -32,6 +32,7 @@ class Move:
     text: str
     poll: int | None = None  # the poll that it quotes, reacts to or votes on
     vote: Vote | None = None
+    pressed: bool = False
 
 
 @dataclass(frozen=True)

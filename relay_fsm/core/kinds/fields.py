@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import regex
@@ -48,6 +49,10 @@ class Field:
         return self.schema.get("type") == "array"
 
     @property
+    def is_boolean(self) -> bool:
+        return self.schema.get("type") == "boolean"
+
+    @property
     def labels(self) -> list[str]:
         return [label for label, _ in self.choices]
 
@@ -69,7 +74,7 @@ def describe(field: Field) -> str:
     kind = "one or more" if field.multiple else _TYPES.get(str(field.schema.get("type")))
     facts = [
         "required" if field.required else "",
-        "yes or no" if field.schema.get("type") == "boolean" else "",
+        "yes or no" if field.is_boolean else "",
         kind if field.multiple or not field.choices else "",
         *(text.format(field.schema[key]) for key, text in _LIMITS.items() if key in field.schema),
         f"default {display(field, field.schema['default'])}" if has_default(field) else "",
@@ -93,7 +98,7 @@ def has_default(field: Field) -> bool:
 
 def parse(field: Field, text: str) -> Any:
     kind = field.schema.get("type")
-    if kind == "boolean" and word(text) in YES | NO | {"true", "false"}:
+    if field.is_boolean and word(text) in YES | NO | {"true", "false"}:
         return word(text) in YES | {"true"}
     if field.choices:
         values = [str(value) for _, value in field.choices]
@@ -115,13 +120,17 @@ def check(field: Field, value: Any) -> Any:
     from jsonschema import Draft202012Validator as Validator
 
     rules = {key: field.schema[key] for key in ("type", *_LIMITS) if key in field.schema}
-    pattern = rules.pop("pattern", None)
+    pattern, step = rules.pop("pattern", None), rules.pop("multipleOf", None)
     if field.choices:
         options = {"enum": [choice for _, choice in field.choices]}
         rules |= {"items": options} if field.multiple else options
     for error in Validator(rules, format_checker=Validator.FORMAT_CHECKER).iter_errors(value):
         limit = _LIMITS.get(str(error.validator), "of another kind")
         raise BadValue(f"it must be {limit.format(error.validator_value)}")
+    if step and Fraction(str(value)) % Fraction(
+        str(step)
+    ):  # in floats, 19.99 is no multiple of 0.01
+        raise BadValue(f"it must be a multiple of {step}")
     if pattern is not None and not _matches(pattern, str(value)):
         raise BadValue(f"it must match {pattern}")
     return value

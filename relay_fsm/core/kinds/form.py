@@ -3,10 +3,11 @@
 from typing import NotRequired, TypedDict
 
 from relay_fsm.core.chat import Button, Poll, Vote
+from relay_fsm.core.display.masking import mask
 from relay_fsm.core.display.safety import exact, prose, snippet
 from relay_fsm.core.display.text import Text, bold, join, lines, paragraphs
 from relay_fsm.core.kinds import fields as f
-from relay_fsm.core.kinds.base import BRIEF, Card, Move, Pending
+from relay_fsm.core.kinds.base import BRIEF, Card, Move, Pending, Unsupported
 from relay_fsm.core.kinds.fields import Field, Json
 from relay_fsm.core.kinds.options import BadValue, is_usable
 from relay_fsm.core.prompt import Answer
@@ -31,6 +32,8 @@ class Draft(TypedDict):
 def show(request: Request) -> Card:
     server, message = snippet(request["server"], 40), prose(request["message"])
     if "url" in request:
+        if mask(request["url"]) != request["url"]:
+            raise Unsupported  # masked, the link would not work
         how = "Open the link, then 👍 or y goes on. 👎 or n declines."
         body = paragraphs(message, exact(request["url"]))
         return Card(f"has a link from {server}", body, how, buttons=(Button("Go on", "y"), DECLINE))
@@ -43,7 +46,9 @@ def show(request: Request) -> Card:
         for field in _polled(fields)
     )
     body = paragraphs(message, lines(*map(_show_field, fields)))
-    return Card(f"has a form from {server}", body, how, polls, (Button("Submit", "y"), DECLINE))
+    return Card(
+        f"has a form from {server}", body, how, polls, (Button("Submit", "submit"), DECLINE)
+    )
 
 
 def brief(request: Request) -> str:
@@ -61,9 +66,8 @@ def read(request: Request, draft: Draft | None, move: Move) -> Answer | Pending:
     polled = None if move.poll is None else _polled(fields)[move.poll]
     if polled and move.vote:
         return _vote(polled, draft, move.vote)
-    # A quote of a poll gives that field's value, even if that is "no".
-    if polled and word(move.text) not in ("submit", "👍", "👎"):
-        return _fill(fields, draft, [f"{polled.name}: {move.text}"], submit=False)
+    if field := _meant(move, polled, fields, draft):
+        return _fill(fields, draft, [f"{field.name}: {move.text}"], submit=False)
     if word(move.text) in NO | {"decline"}:
         return Answer("decline", "Declined")
     *said, last = [line.strip() for line in move.text.split("\n") if line.strip()]
@@ -72,7 +76,20 @@ def read(request: Request, draft: Draft | None, move: Move) -> Answer | Pending:
         return Answer("accept", "Accepted")
     if not fields and (said or not submit):
         return Pending("Send y to go on, or n to decline.")
-    return _fill(fields, draft, said if submit else [*said, last], submit)
+    said = said if submit else [*said, last]
+    if len(fields) == 1 and said:  # every line is for that field
+        said = ["\n".join(said)]
+    return _fill(fields, draft, said, submit)
+
+
+def _meant(move: Move, polled: Field | None, fields: list[Field], draft: Draft) -> Field | None:
+    """The field whose value this is, where it could also be read as submitting the form."""
+    said = word(move.text)
+    if polled and said != "submit":
+        return polled if polled.is_boolean or said not in ("👍", "👎") else None
+    # A yes to "Keep a backup?" must not submit a default of no.
+    is_a_yes_or_no_question = len(fields) == 1 and fields[0].is_boolean and not draft["values"]
+    return fields[0] if is_a_yes_or_no_question and said in YES else None
 
 
 def _vote(field: Field, draft: Draft, vote: Vote) -> Pending:
@@ -146,9 +163,12 @@ def _polled(fields: list[Field]) -> list[Field]:
 
 def _show_field(field: Field) -> Text:
     facts, description = f.describe(field), field.schema.get("description")
-    is_listed = field.schema.get("type") != "boolean"
     return lines(
         join(bold(prose(field.title)), prose(f" ({facts})") if facts else ""),
         prose(f"  {description}") if description else "",
-        *(prose(f"  {n}. {label}") for n, label in enumerate(field.labels, 1) if is_listed),
+        *(
+            prose(f"  {n}. {label}")
+            for n, label in enumerate(field.labels, 1)
+            if not field.is_boolean
+        ),
     )

@@ -92,6 +92,7 @@ def read(request: Request, draft: None, move: Move) -> Answer | Pending:
 def _argument(name: str, value: Any) -> Text:
     # Masked as one line, because the name is what marks a value as a secret.
     line = exact(f"{name}: {value if isinstance(value, str) else _as_json(value)}")
+    line = line.replace("\n", "\n  │ ")  # or a line of it could pass for another argument
     split = len(exact(name)) + 2
     return join(bold(line[:split]), code(line[split:]))
 

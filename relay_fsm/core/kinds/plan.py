@@ -7,6 +7,7 @@ from relay_fsm.core.display.markdown import excerpt, remainder
 from relay_fsm.core.display.safety import snippet
 from relay_fsm.core.display.text import Text, bold, lines, paragraphs
 from relay_fsm.core.kinds.base import BRIEF, Card, Move, Pending
+from relay_fsm.core.kinds.options import is_usable
 from relay_fsm.core.prompt import Answer
 from relay_fsm.core.words import NO, YES, numbers, word
 
@@ -41,18 +42,17 @@ def more(request: Request) -> Text:
     return remainder(request["plan"])
 
 
-def read(request: Request, draft: None, move: Move) -> Answer | Pending:
-    said = word(move.text)
+def read(request: Request, draft: int | None, move: Move) -> Answer | Pending:
+    """A draft is the revision of a vote that was withdrawn."""
+    answers, said = list(CHOICES.values()), word(move.text)
+    if vote := move.vote:
+        if not is_usable(vote, -1 if draft is None else draft, len(answers), multiple=False):
+            return Pending()
+        return answers[vote.options[0]] if vote.options else Pending(draft=vote.revision)
     by_label = {word(label): [number] for number, label in enumerate(CHOICES, 1)}
-    if move.vote is not None:
-        picked: list[int] | None = [option + 1 for option in move.vote.options]
-    else:
-        picked = [1] if said in YES else [3] if said in NO else by_label.get(said) or numbers(said)
-    match picked:
+    match [1] if said in YES else [3] if said in NO else by_label.get(said) or numbers(said):
         case None:
             return Answer("keep_planning", "Claude keeps planning, with your feedback", move.text)
-        case []:
-            return Pending()
         case [1 | 2 | 3 as number]:
-            return list(CHOICES.values())[number - 1]
+            return answers[number - 1]
     return Pending("Pick 1, 2 or 3.")

@@ -1,11 +1,11 @@
 """One or more multiple-choice questions, which may also be answered in the owner's own words."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from relay_fsm.core.chat import Button, Poll, Vote
-from relay_fsm.core.display.safety import prose, snippet
-from relay_fsm.core.display.text import Text, bold, lines, paragraphs
+from relay_fsm.core.display.safety import exact, prose, snippet
+from relay_fsm.core.display.text import Text, bold, code, lines, paragraphs
 from relay_fsm.core.kinds.base import BRIEF, Card, Move, Pending, Unsupported
 from relay_fsm.core.kinds.options import BadValue, is_usable, pick
 from relay_fsm.core.prompt import Answer
@@ -17,6 +17,7 @@ SETTLING_TIME = 20.0  # a poll has no submit step, so a multi-select ends when t
 class Option(TypedDict):
     label: str
     description: str
+    preview: NotRequired[str]
 
 
 class Question(TypedDict):
@@ -52,7 +53,8 @@ def show(request: Request) -> Card:
             " To pick several, send “1,3”, or vote and send “done”;"
             f" votes also count {SETTLING_TIME:.0f} s after the last."
         )
-    body = paragraphs(*map(_show_question, questions))
+    previews = "Some options have a preview, which “more” sends." if more(request) else ""
+    body = paragraphs(*map(_show_question, questions), previews)
     return Card(wants, body, how, tuple(map(_poll, questions)))
 
 
@@ -61,7 +63,14 @@ def brief(request: Request) -> str:
 
 
 def more(request: Request) -> Text:
-    return Text()
+    options = (option for question in request["questions"] for option in question["options"])
+    return paragraphs(
+        *(
+            lines(bold(prose(o["label"])), code(exact(o["preview"])))
+            for o in options
+            if o.get("preview")
+        )
+    )
 
 
 def read(request: Request, draft: list[dict[str, Any]] | None, move: Move) -> Answer | Pending:
