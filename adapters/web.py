@@ -96,12 +96,20 @@ class Web:
 
 def may_use_proxy(url: str) -> bool:
     """Only where the proxy could reach the server, and could not read what passes."""
-    parts = urlsplit(url)
+    return urlsplit(url).scheme == "https" and not _is_local(url)
+
+
+def is_exposed(url: str) -> bool:
+    """Whether what passes crosses a network in the clear."""
+    return urlsplit(url).scheme == "http" and not _is_local(url)
+
+
+def _is_local(url: str) -> bool:
+    host = urlsplit(url).hostname
     try:
-        is_local = ipaddress.ip_address(parts.hostname or "").is_loopback
+        return ipaddress.ip_address(host or "").is_loopback
     except ValueError:
-        is_local = parts.hostname == "localhost"
-    return parts.scheme == "https" and not is_local
+        return host == "localhost"
 
 
 def root_cause(error: BaseException) -> str:

@@ -1,8 +1,6 @@
 """What commands share."""
 
-import ipaddress
 import os
-from urllib.parse import urlsplit
 
 import click
 
@@ -49,15 +47,6 @@ def channel_of(channel_type: str | None, api_url: str | None) -> str:
     if channel_type not in (None, "signal"):
         return str(channel_type)
     return "signal-cli-rest-api" if api_url else "signal-cli"
-
-
-def is_exposed(url: str) -> bool:
-    parts = urlsplit(url)
-    try:
-        is_local = ipaddress.ip_address(parts.hostname or "").is_loopback
-    except ValueError:
-        is_local = parts.hostname == "localhost"
-    return parts.scheme == "http" and not is_local
 
 
 def stop_desk(home: Home) -> bool:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from relay_fsm import __version__
 from relay_fsm.core.agents import actions as a
+from relay_fsm.journal import bridge
 from relay_fsm.mcp import arguments as check
 from relay_fsm.mcp.relay import UNTRUSTED, open_relay
 
@@ -137,3 +138,26 @@ def signal_contacts(
             case "trust":
                 relay.do(a.Trust(to, check.safety_number(safety_number)))
         return DONE
+
+
+@server.tool()
+def signal_chat(
+    action: Literal["status", "start", "stop", "serve"] = "status",
+    contacts: list[str] | None = None,
+) -> Json:
+    """Show, start or stop the chat bridge, through which allowed contacts talk to an agent.
+
+    `serve` narrows it to these allowed `contacts`, or without them opens it to all allowed ones.
+    It starts only if the owner has enabled it in config.json.
+    """
+    with open_relay() as relay:
+        try:
+            if action == "serve":
+                numbers = contacts and check.members(contacts)
+                bridge.serve(relay.journal, relay.config, numbers)
+            elif action != "status":
+                bridge.set_running(relay.journal, relay.config, action == "start")
+                relay.desk.ensure()
+        except ValueError as error:
+            raise a.Refusal(str(error)) from None
+        return bridge.status(relay.journal, relay.config)

@@ -118,3 +118,21 @@ def test_a_new_group_does_not_widen_the_circle(agent, phone):
     made = agent("groups", action="create", name="New", members=[OWNER.number, FRIEND.number])
     assert phone.groups[made["id"]].members == [phone.account, OWNER, FRIEND]
     assert "not in allowed_" in agent.refusal("send", recipient=made["id"], message="hello")
+
+
+def test_the_bridge_is_steered_only_within_what_the_owner_enabled(agent, phone, relay):
+    assert "bridge_enabled" in agent.refusal("chat", action="start")
+    assert agent("chat")["running"] is False
+    relay.configure(bridge_enabled=True, bridge_command=["sed", "s/^/You said: /"])
+
+    def served(status):
+        return [sender["sender"] for sender in status["senders"] if sender["served"]]
+
+    assert served(agent("chat", action="stop")) == []
+    assert served(agent("chat", action="start")) == ["owner", FRIEND.number]
+    assert served(agent("chat", action="serve", contacts=[])) == ["owner"]
+    assert "not in allowed_" in agent.refusal("chat", action="serve", contacts=[STRANGER.number])
+    assert served(agent("chat", action="serve")) == ["owner", FRIEND.number]
+    relay.desk()
+    phone.say("hello", sender=FRIEND)
+    assert phone.wait_for_text("You said: hello").params["recipient"] == [FRIEND.number]

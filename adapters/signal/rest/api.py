@@ -44,8 +44,11 @@ class RestApi:
             raise failures.final("OldVersion")
         return About(version, streams=mode.startswith("json-rpc"))
 
+    def accounts(self) -> set[str]:
+        return set(map(text_at, list_at(self.call("GET", "/v1/accounts"))))
+
     def has_account(self) -> bool:
-        return self._account in list_at(self.call("GET", "/v1/accounts"))
+        return self._account in self.accounts()
 
     def link(self, device_name: str) -> str:
         """The address for a QR code. `has_account` turns true once the phone has scanned it."""

@@ -13,7 +13,7 @@ _UNTIL_SOMEONE_ACTS = {
     "NotAllowed": "The server at `api_url` wants a password. Put `user:password@` in the address.",
     "OldVersion": "This signal-cli-rest-api is too old to receive replies. Use 0.100 or later.",
     "UnknownAccount": (
-        "signal-cli-rest-api does not have the account. Link or register it there, and check "
+        "signal-cli-rest-api does not have the account. Run `relay-fsm setup`, and check "
         "`owner` and `bot`."
     ),
     "UnknownOwner": (

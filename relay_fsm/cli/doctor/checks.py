@@ -9,7 +9,8 @@ from pathlib import Path
 from relay_fsm import __version__
 from relay_fsm.adapters import presence
 from relay_fsm.adapters.desk_process import DeskProcess
-from relay_fsm.cli.common import EXPOSED, DeskError, is_exposed
+from relay_fsm.adapters.web import is_exposed
+from relay_fsm.cli.common import EXPOSED, DeskError
 from relay_fsm.cli.doctor.findings import Finding, Status
 from relay_fsm.cli.setup import desk, plugin
 from relay_fsm.config import Config

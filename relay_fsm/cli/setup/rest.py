@@ -5,13 +5,12 @@ import time
 import click
 
 from relay_fsm import values
-from relay_fsm.adapters.shapes import list_at
 from relay_fsm.adapters.signal.enrolment import DEVICE_NAME
 from relay_fsm.adapters.signal.patience import Patience
-from relay_fsm.adapters.signal.rest import failures
 from relay_fsm.adapters.signal.rest.api import RestApi
 from relay_fsm.adapters.signal.rest.backend import RestBackend
-from relay_fsm.cli.common import EXPOSED, SHARED_SERVER, is_exposed
+from relay_fsm.adapters.web import is_exposed
+from relay_fsm.cli.common import EXPOSED, SHARED_SERVER
 from relay_fsm.cli.setup import signal_chat
 from relay_fsm.cli.setup.draft import Draft
 from relay_fsm.cli.setup.interview import Interview
@@ -33,7 +32,7 @@ def set_up(draft: Draft, interview: Interview) -> None:
     number = config.bot or config.owner
     api = RestApi(url, number, Patience())
     click.echo(f"Found signal-cli-rest-api {snippet(api.about().version, 20)}.")
-    if config.bot and config.owner in _accounts(api):
+    if config.bot and config.owner in api.accounts():
         raise click.ClickException(f"{SHARED_SERVER} Or use your own number, with --no-bot.")
     if api.has_account():
         click.echo(f"It has the account {number} already.")
@@ -45,14 +44,14 @@ def set_up(draft: Draft, interview: Interview) -> None:
 
 def _link(api: RestApi, config: Config, interview: Interview) -> None:
     number = config.bot or config.owner
-    if before := _accounts(api):
+    if before := api.accounts():
         click.echo(f"It has {snippet(', '.join(sorted(before)), 200)}, but not {number}.")
     if config.bot:
         click.echo("If no phone has the bot's number, register it at the server's /v1/register.")
     phone = f"the phone that has {number}" if config.bot else "your phone"
     signal_chat.show_link(api.link(DEVICE_NAME), phone, interview)
     deadline = time.monotonic() + interview.given("pair_wait")
-    while not (linked := _accounts(api) - before):
+    while not (linked := api.accounts() - before):
         if time.monotonic() >= deadline:
             raise click.ClickException("The QR code was not scanned in time. Run setup again.")
         time.sleep(Patience.between_polls)
@@ -60,10 +59,3 @@ def _link(api: RestApi, config: Config, interview: Interview) -> None:
         flag = "--no-bot --owner" if config.bot else "--owner"
         raise signal_chat.wrong_phone(snippet(min(linked), 20), number, flag)
     click.echo(f"Linked to {number}.")
-
-
-def _accounts(api: RestApi) -> set[str]:
-    response = api.web.request("GET", "/v1/accounts", Patience.rest_call)
-    if response.status != 200:
-        raise failures.refused(response)
-    return set(map(str, list_at(response.body)))

@@ -7,7 +7,8 @@ import click
 
 from relay_fsm import values
 from relay_fsm.adapters.telegram.api import BotApi
-from relay_fsm.cli.common import EXPOSED, is_exposed
+from relay_fsm.adapters.web import is_exposed
+from relay_fsm.cli.common import EXPOSED
 from relay_fsm.cli.setup import pairing
 from relay_fsm.cli.setup.draft import Draft
 from relay_fsm.cli.setup.interview import Interview, Unanswerable
