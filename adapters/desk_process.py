@@ -13,6 +13,7 @@ from relay_fsm.home import Home, private
 # A hook's environment holds the client's API key, so the desk gets only what is named here.
 _INHERITED = (
     *("PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "TZ", "LANG", "LANGUAGE"),
+    *("SHELL", "CLAUDE_CONFIG_DIR", "NODE_EXTRA_CA_CERTS"),  # for the chat bridge's agent
     *("JAVA_HOME", "JAVA_OPTS", "JAVA_TOOL_OPTIONS", "SIGNAL_CLI_OPTS"),
     *("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS"),
     *("XDG_RUNTIME_DIR", "XDG_DATA_HOME", "XDG_SESSION_TYPE", "SSL_CERT_FILE", "SSL_CERT_DIR"),

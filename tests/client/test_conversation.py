@@ -75,7 +75,8 @@ def test_closing_ends_the_listener_and_the_desk_lives_on(client, phone, relay):
     phone.say("status")
     phone.wait_for_text("Nothing is waiting")
     assert relay.desk() == desk
-    assert not any("ANTHROPIC" in name or "CLAUDE" in name for name in desk.environ())
+    inherited = [name for name in desk.environ() if "ANTHROPIC" in name or "CLAUDE" in name]
+    assert inherited == ["CLAUDE_CONFIG_DIR"]
 
 
 def test_a_killed_client_ends_the_listener(client, phone, relay):

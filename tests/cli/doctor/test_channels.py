@@ -2,7 +2,7 @@
 
 import pytest
 
-from relay_fsm.cli.common import is_exposed
+from relay_fsm.adapters.web import is_exposed
 from tests.channels.phones import GROUP
 from tests.cli.doctor.test_doctor import examine, failures
 from tests.support.rest import RestStandin
