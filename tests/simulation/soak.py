@@ -3,6 +3,8 @@
 import argparse
 import logging
 import multiprocessing
+import sys
+import traceback
 from collections import Counter
 
 from rich.progress import track
@@ -11,14 +13,23 @@ from tests.simulation.history import play
 
 logging.disable(logging.WARNING)  # the desk's, about each send that was made to fail
 
+
+def attempt(seed):
+    try:
+        return play(seed)
+    except Exception:
+        print(f"Seed {seed} failed.\n{traceback.format_exc()}", flush=True)
+        return Counter(broken=1)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100_000)
     arguments = parser.parse_args()
     seeds = range(arguments.first, arguments.first + arguments.count)
-    tally = Counter()
     with multiprocessing.Pool() as pool:
-        for result in track(pool.imap_unordered(play, seeds, 20), "Histories", total=len(seeds)):
-            tally += result
-    print(f"{len(seeds):,} histories held: {dict(tally.most_common())}")
+        results = track(pool.imap_unordered(attempt, seeds, 20), "Histories", total=len(seeds))
+        tally = sum(results, Counter())
+    print(f"{len(seeds) - tally['broken']:,} of {len(seeds):,} histories held: {dict(tally)}")
+    sys.exit(tally["broken"] > 0)
