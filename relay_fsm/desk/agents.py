@@ -96,7 +96,7 @@ class Agents:
     def _begin(self, request: int, action: Action) -> None:
         if isinstance(action, actions.Send) and self.circle.is_relay_chat(action.to):
             done, failed = e.Responded(request, True), e.Responded(request, False)
-            self._outbox.say_for_agent(action.text, done, failed)
+            self._outbox.responses.say_for_agent(action.text, done, failed)
         else:
             self._running += 1
             self._jobs.start(partial(self._perform, action), partial(self._finish, request))

@@ -156,12 +156,12 @@ class Bridge:
         elif outcome is not Outcome.ANSWERED or not text:  # none given, or erased since
             self._say(turn.sender, wording.ending(outcome, turn.mode, turn.sender, text), told)
         elif turn.sender == OWNER:
-            self._outbox.say_for_agent(text, told)
+            self._outbox.responses.say_for_agent(text, told)
         else:
             self._say(turn.sender, text, told)
 
     def _say(self, sender: str, text: str, then: e.Bridged | None = None) -> None:
         if sender == OWNER:
-            self._outbox.say(text, then=then)
+            self._outbox.responses.say(text, then=then)
         else:
             self._courier.say(self._roster.numbers[sender], text, then)

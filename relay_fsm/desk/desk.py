@@ -80,6 +80,7 @@ class Desk:
                 if not self.bridge.takes(news):
                     self._inbox.receive(news)
                 self.health.heard()
+                self._outbox.hurry()
             case Stray(ref):
                 if self._journal.post(ref) is None:
                     self._journal.append(None, e.Overheard(ref))
@@ -149,8 +150,8 @@ class Desk:
                 if prompt.is_waiting and prompt.id in health.exposed
             ]
             if exposed:
-                self._outbox.say(wording.gap(exposed, now))
+                self._outbox.responses.say(wording.gap(exposed, now))
             health.exposed = set()
         if health.garbled_untold and any(prompt.is_waiting for prompt in self.live):
-            self._outbox.notice(wording.garbled(health.garbled))
+            self._outbox.responses.notice(wording.garbled(health.garbled))
             health.garbled_untold = False

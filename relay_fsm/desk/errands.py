@@ -35,14 +35,6 @@ def first_part(text: str, papers: Papers) -> Message:
     return paginate(Text(text), "", papers.chat)[0]
 
 
-def in_turn(
-    parts: list[Message], role: Role, lane: str, prompt: str | None, then: e.Event | None
-) -> list[Errand]:
-    """One text's parts, with an event to record once the last is posted."""
-    *first, last = (Errand(part, role, (lane,), prompt) for part in parts)
-    return [*first, last if then is None else replace(last, then=((None, then),))]
-
-
 def next_piece(prompt: Prompt, live: list[Prompt], papers: Papers) -> Errand | None:
     """A waiting prompt's next part, or once those are sent its next poll."""
     composed, lanes = papers.composed(prompt), (prompt.id,)

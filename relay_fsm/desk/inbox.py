@@ -119,7 +119,7 @@ class Inbox:
         if text is None:
             away, trouble = self._journal.flag(e.AWAY), self._health.trouble
             text = wording.status(self._papers.waiting(), away, trouble, writer.now)
-        return partial(self._outbox.say, text)
+        return partial(self._outbox.responses.say, text)
 
     def _deliver(self, writer: Writer, prompt: Prompt, move: Move) -> Response:
         options = (label for poll in self._papers.composed(prompt).polls for label in poll.options)
@@ -132,12 +132,14 @@ class Inbox:
             return None
         notice = self._read(writer, prompt, move)
         return (
-            partial(self._outbox.notice, wording.about(prompt, notice), prompt) if notice else None
+            partial(self._outbox.responses.notice, wording.about(prompt, notice), prompt)
+            if notice
+            else None
         )
 
     def _send_more(self, prompt: Prompt) -> None:
         for part in self._papers.more(prompt):
-            self._outbox.say(part, prompt)
+            self._outbox.responses.say(part, prompt)
 
     def _read(self, writer: Writer, prompt: Prompt, move: Move) -> str:
         """Let the prompt's kind read the move, and return what it has to say back."""
@@ -176,4 +178,4 @@ class Inbox:
             case _:
                 text = wording.NOTHING_WAITING
         text = wording.about(prompt, text) if prompt else text
-        return partial(self._outbox.notice, text, prompt, Role.CAUTION)
+        return partial(self._outbox.responses.notice, text, prompt, Role.CAUTION)

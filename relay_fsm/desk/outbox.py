@@ -1,6 +1,5 @@
 """Sending: several errands at once, in order within a lane, and again when one fails."""
 
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,10 +7,6 @@ from functools import partial
 from logging import Logger
 
 from relay_fsm.core import events as e
-from relay_fsm.core.agents.letters import from_agent
-from relay_fsm.core.chat import Message
-from relay_fsm.core.display.parts import paginate
-from relay_fsm.core.display.text import Text
 from relay_fsm.core.events import Role, Why
 from relay_fsm.core.prompt import Prompt
 from relay_fsm.desk import errands
@@ -19,13 +14,11 @@ from relay_fsm.desk.errands import Errand
 from relay_fsm.desk.health import Health
 from relay_fsm.desk.jobs import Jobs
 from relay_fsm.desk.papers import Papers
+from relay_fsm.desk.responses import Responses
 from relay_fsm.journal.store import Journal
 from relay_fsm.ports import Channel, ChannelError
 
 MOST_AT_ONCE = 16
-NOTICES_A_MINUTE = 10
-NOTICE_LIFE = 120.0  # one that could not be sent by then would only confuse
-AGENT_LIFE = 45.0  # less than the agent waits, so that nothing goes out after it has given up
 LONGEST_PAUSE = 3600.0  # each try whose response is lost may put another copy on the phone
 
 
@@ -34,21 +27,6 @@ class Setback:
     error: str
     failures: int
     until: float
-
-
-@dataclass(frozen=True, eq=False)
-class Speech:
-    """One message of an agent's, whose parts go out once or not at all."""
-
-    otherwise: e.Event | None
-
-
-@dataclass(frozen=True)
-class Queued:
-    errand: Errand
-    expires: float
-    while_open: bool = False
-    speech: Speech | None = None
 
 
 class Outbox:
@@ -62,20 +40,19 @@ class Outbox:
         log: Logger,
     ) -> None:
         self.in_flight: dict[int, Errand] = {}  # by attempt
+        self.responses = Responses(channel.chat, journal.clock)
         self._journal = journal
         self._channel = channel
         self._papers = papers
         self._health = health
         self._jobs = jobs
         self._log = log
-        self._queue: list[Queued] = []
-        self._noticed: deque[float] = deque(maxlen=NOTICES_A_MINUTE)
         self._setbacks: dict[str, Setback] = {}  # by lane
         self._rate_limit = Setback("", 0, 0)
 
     @property
     def is_idle(self) -> bool:
-        return not (self._queue or self.in_flight)
+        return not (self.responses.next_parts or self.in_flight)
 
     @property
     def is_rate_limited(self) -> bool:
@@ -84,37 +61,6 @@ class Outbox:
     def refusal(self, prompt: Prompt) -> str:
         """The error that is keeping this prompt from the phone, if one is known."""
         return self._setbacks.get(prompt.id, self._rate_limit).error
-
-    def say(
-        self,
-        message: Message | str,
-        about: Prompt | None = None,
-        role: Role = Role.ASIDE,
-        then: e.Event | None = None,
-    ) -> None:
-        """Queue a response. Unlike what the journal owes, it is lost if the desk dies."""
-        chat, tag = self._papers.chat, about.tag if about else ""
-        parts = paginate(Text(message), tag, chat) if isinstance(message, str) else [message]
-        lane, owner = (about.id, about.id) if about else (errands.LOOSE, None)
-        expires = self._journal.clock() + NOTICE_LIFE
-        for errand in errands.in_turn(parts, role if about else Role.LOOSE, lane, owner, then):
-            self._queue.append(Queued(errand, expires, about is not None and about.is_open))
-
-    def say_for_agent(
-        self, text: str, then: e.Event | None = None, otherwise: e.Event | None = None
-    ) -> None:
-        """Queue an agent's words, marked as such. One of the events records how that went."""
-        parts, speech = from_agent(text, self._papers.chat), Speech(otherwise)
-        expires = self._journal.clock() + AGENT_LIFE
-        for errand in errands.in_turn(parts, Role.AGENT, Role.AGENT, None, then):
-            self._queue.append(Queued(errand, expires, speech=speech))
-
-    def notice(self, text: str, about: Prompt | None = None, role: Role = Role.ASIDE) -> None:
-        """Like `say`, but dropped past ten a minute."""
-        now = self._journal.clock()
-        if len(self._noticed) < NOTICES_A_MINUTE or now >= self._noticed[0] + 60:
-            self._noticed.append(now)
-            self.say(text, about, role)
 
     def hurry(self) -> None:
         """The channel has shown that it works, so whatever failed is worth trying now."""
@@ -128,13 +74,9 @@ class Outbox:
 
     def step(self, live: list[Prompt], alerts: list[Prompt]) -> None:
         now = self._journal.clock()
-        open_ids = {prompt.id for prompt in live if prompt.is_open}
-        self._queue = [
-            queued
-            for queued in self._queue
-            if now < queued.expires and (not queued.while_open or queued.errand.prompt in open_ids)
-        ]
-        lanes = {errands.LOOSE, *(p.id for p in live), *(q.errand.lanes[0] for q in self._queue)}
+        self.responses.drop_stale({prompt.id for prompt in live if prompt.is_open})
+        queued = (errand.lanes[0] for errand in self.responses.next_parts)
+        lanes = {errands.LOOSE, *(prompt.id for prompt in live), *queued}
         self._setbacks = {lane: s for lane, s in self._setbacks.items() if lane in lanes}
         if self._health.outage or self.is_rate_limited:
             return
@@ -155,7 +97,7 @@ class Outbox:
         yield from errands.endings([p for p in free if p.is_untold], live, self._papers)
         if self._journal.flag(e.DAMAGE_UNTOLD):
             yield errands.damage_notice()
-        yield from [queued.errand for queued in self._queue]
+        yield from self.responses.next_parts
         yield from (errands.alert(prompt, self._papers) for prompt in alerts)
 
     def _launch(self, errand: Errand) -> None:
@@ -192,7 +134,7 @@ class Outbox:
             writer.append(errand.prompt, e.Posted(attempt, errand.role, ref))
             for prompt_id, event in errand.then:
                 writer.append(prompt_id, event)
-        self._queue = [queued for queued in self._queue if queued.errand is not errand]
+        self.responses.posted(errand)
         self._health.refusing = ""
         self._rate_limit = Setback("", 0, self._rate_limit.until)
         for lane in errand.lanes:
@@ -201,19 +143,15 @@ class Outbox:
 
     def _failed(self, attempt: int, errand: Errand, error: ChannelError) -> None:
         is_rate_limit = error.retry_after > 0 and not error.final
+        # An agent's message goes out at most once.
         is_over = error.final or (error.unsure and errand.role is Role.AGENT)
-        speech = next((q.speech for q in self._queue if q.errand is errand), None)
+        refused = e.Refused(attempt, errand.role, is_rate_limit)
         with self._journal.write() as writer:
-            if is_over and speech and speech.otherwise is not None:
-                writer.append(None, speech.otherwise)
-            fate = (
-                e.Unanswered(attempt)
-                if error.unsure
-                else e.Refused(attempt, errand.role, is_rate_limit)
-            )
-            writer.append(errand.prompt, fate)
+            writer.append(errand.prompt, e.Unanswered(attempt) if error.unsure else refused)
             if error.final and errand.role is Role.PART:
                 writer.append(errand.prompt, e.Failed(Why.SEND_FAILED, error.name))
+            if is_over and (event := self.responses.consequence_of_losing(errand)) is not None:
+                writer.append(None, event)
         self._log.warning("one %s was not sent: %s: %s", errand.role, error.name, error)
         if is_rate_limit:
             self._rate_limit = Setback(error.name, 0, writer.now + error.retry_after)
@@ -222,11 +160,7 @@ class Outbox:
         if error.final:
             self._health.refusing = str(error)
         if is_over:
-            self._queue = [
-                queued
-                for queued in self._queue
-                if queued.errand is not errand and not (speech and queued.speech is speech)
-            ]
+            self.responses.abandon(errand)
         for lane in errand.lanes:
             failures = self._setbacks[lane].failures + 1 if lane in self._setbacks else 1
             pause = min(LONGEST_PAUSE, 0.5 * 2 ** min(failures - 1, 20))

@@ -64,13 +64,21 @@ def test_an_ending_that_keeps_failing_slows_down_until_the_channel_shows_life(wo
     world.channel.failure = ChannelError("Lost.", name="Lost", unsure=True)
     assert len(world.wait(3600)) <= 15
     world.channel.failure = None
-    assert world.say("help")[-1].startswith(f"[{hook.tag}] Timed out")
+    assert world.say("help")[0].startswith(f"[{hook.tag}] Timed out")
+
+
+def test_a_command_is_answered_at_once_however_long_responses_had_been_failing(world):
+    world.channel.failure = REFUSED
+    world.say("help")
+    world.wait(100)
+    world.channel.failure = None
+    assert world.say("status")[-1].startswith("Nothing is waiting")
 
 
 @pytest.mark.parametrize("how", [{"unsure": True}, {"final": True}])
 def test_an_agents_message_stops_at_the_first_part_that_fails(world, how):
     world.channel.failures.append(ChannelError("No.", name="No", **how))
-    world.desk._outbox.say_for_agent("word " * 600)
+    world.desk._outbox.responses.say_for_agent("word " * 600)
     assert len(world.wait(10)) == ("unsure" in how)
 
 
