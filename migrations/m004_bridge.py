@@ -8,7 +8,7 @@ STATEMENTS = (
     "INSERT INTO bridge_salt VALUES (randomblob(16))",
     """CREATE TABLE bridge_senders (
         id TEXT PRIMARY KEY, mode TEXT, elevated_until REAL, key_mark TEXT, switched REAL,
-        gate TEXT, locked_until REAL, unreported INTEGER, failures TEXT,
+        gate TEXT, locked_until REAL, unreported TEXT, failures TEXT,
         counted TEXT, streak INTEGER, warned INTEGER,
         restricted_history INTEGER, elevated_history INTEGER
     ) WITHOUT ROWID""",

@@ -134,6 +134,7 @@ def address(value: Any) -> str:
         url = urlsplit(found)
         is_plain = found.isprintable() and not re.search(r"[ ?#]", found)
         if is_plain and url.scheme in ("http", "https") and url.hostname and url.port != 0:
+            url.hostname.encode("idna")  # which refuses an empty or overlong label
             return Secret(found)  # it may hold a proxy's password
     raise ValueError('an http:// or https:// address, such as "http://127.0.0.1:8080"')
 

@@ -80,6 +80,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
         (f"```json\n{TEXT}```", "remove the lines of backticks"),
         ({"allowed_contacts": ["Friend"]}, "a list in which each is a phone number"),
         ({"allowed_groups": {"a": 1}}, "a list of up to 100"),
+        ({"api_url": "http://127.0.0..1:8080"}, '"api_url" must be an http'),
         ({"bridge_cwd": "work"}, "a folder's full path"),
         ({"stop_hook_enabled": "perhaps"}, "true or false"),
         ({"group": "Family"}, "not its name or link"),

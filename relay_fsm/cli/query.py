@@ -66,6 +66,11 @@ def _moment(_context: click.Context, _option: click.Parameter, text: str | None)
         ) from None
 
 
+def _name(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    """As the journal keeps a name that is not valid text."""
+    return value and value.encode(errors="replace").decode()
+
+
 @click.command()
 @click.option(
     "-n", "--last", type=click.IntRange(0), help="How many lines. [default: 20; all with --since]"
@@ -74,8 +79,12 @@ def _moment(_context: click.Context, _option: click.Parameter, text: str | None)
 @click.option("--events", "every_event", is_flag=True, help="Every step, not only the endings.")
 @click.option("--since", metavar="WHEN", callback=_moment, help="Such as 2h, 7d or 2026-10-29.")
 @click.option("--kind", type=click.Choice(list(KINDS)), help="Only this kind of prompt.")
-@click.option("--project", metavar="NAME", help="Only this project, by its folder's name.")
-@click.option("--session", metavar="ID", help="Only the session whose id starts so.")
+@click.option(
+    "--project", metavar="NAME", callback=_name, help="Only this project, by its folder's name."
+)
+@click.option(
+    "--session", metavar="ID", callback=_name, help="Only the session whose id starts so."
+)
 @click.option("--outcome", type=click.Choice(_OUTCOMES), help="Only prompts that ended so.")
 @json_option
 def log(last: int | None, follow: bool, as_json: bool, **filters: Any) -> None:

@@ -10,17 +10,17 @@ from relay_fsm.core.agents.letters import Letter
 from relay_fsm.core.bridge import rules, wording
 from relay_fsm.core.bridge.agent import Agent, Outcome
 from relay_fsm.core.bridge.commands import command_in
-from relay_fsm.core.bridge.machines import ELEVATION, Stage, Step
+from relay_fsm.core.bridge.machines import Stage, Step
 from relay_fsm.core.bridge.rules import Ask, Incoming, Say
 from relay_fsm.core.bridge.sender import OWNER
-from relay_fsm.core.bridge.turn import Turn
+from relay_fsm.core.bridge.turn import Turn, undelivered
 from relay_fsm.core.chat import Reply
 from relay_fsm.desk.bridge_courier import Courier
 from relay_fsm.desk.bridge_turns import Turns
 from relay_fsm.desk.health import Health
 from relay_fsm.desk.jobs import Jobs
 from relay_fsm.desk.outbox import Outbox
-from relay_fsm.journal import bridge_tables, bridge_texts
+from relay_fsm.journal import bridge, bridge_tables
 from relay_fsm.journal.bridge import Roster
 from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import Journal
@@ -111,18 +111,14 @@ class Bridge:
 
     def _enforce(self) -> None:
         """End what has lapsed, and only then start what is due."""
-        now, terms = self._journal.clock(), self._roster.terms
-        watched = bridge_tables.senders(self._journal.db, "elevated_until OR locked_until")
-        if lapses := [x for sender in watched for x in rules.lapses(sender, terms(sender.id), now)]:
+        if lapses := bridge.lapses(self._journal, self._roster, self._journal.clock()):
             with self._journal.write() as writer:
                 self._record(writer, lapses)
         self._turns.step()
 
     def _record(self, writer: Writer, events: Iterable[e.Bridged]) -> None:
-        for event in events:
-            if writer.append(None, event) and event.step in ELEVATION:
-                bridge_texts.forget(self._journal, event.sender)
-                self._on_erasing()
+        if bridge.record(self._journal, writer, events):
+            self._on_erasing()
 
     def _respond(self, sender: str, say: Say, now: float) -> None:
         if say is Say.NOT_SERVING:
@@ -131,20 +127,23 @@ class Bridge:
         self._say(
             sender, wording.response(say, bridge_tables.sender(self._journal.db, sender), now)
         )
-        if say is Say.ELEVATED and sender != OWNER:
-            self._say(OWNER, wording.elevation_report(self._roster.name(sender)))
 
     def _pay(self, turns: list[Turn], now: float) -> None:
         """Say what the journal shows to be owed, and again later if it still is."""
         endings = {e.Bridged(t.sender, Step.TOLD, t.id): t for t in turns if t.ended is not None}
-        locked_out = bridge_tables.senders(self._journal.db, "unreported")
-        reports = [e.Bridged(sender.id, Step.REPORTED) for sender in locked_out]
+        reports = [
+            e.Bridged(sender.id, Step.REPORTED, detail=step)
+            for sender in bridge_tables.senders(self._journal.db, "unreported != '[]'")
+            for step in sender.unreported
+        ]
         self._tried = {debt: self._tried.get(debt, 0) for debt in [*endings, *reports]}
         for debt in [debt for debt, time in self._tried.items() if now >= time + NEXT_TRY]:
             if debt in endings:
                 self._tell(endings[debt], debt, now)
             else:
-                self._say(OWNER, wording.lockout_report(self._roster.name(debt.sender)), debt)
+                is_lockout = debt.detail == Step.LOCKED
+                report = wording.lockout_report if is_lockout else wording.elevation_report
+                self._say(OWNER, report(self._roster.name(debt.sender)), debt)
             self._tried[debt] = now
 
     def _tell(self, turn: Turn, told: e.Bridged, now: float) -> None:
@@ -152,7 +151,7 @@ class Bridge:
         outcome = turn.outcome or Outcome.FAILED
         is_reachable = turn.sender == OWNER or turn.sender in self._roster.numbers
         if not is_reachable or now >= (turn.ended or 0) + ANSWER_LIFE:
-            self._journal.append(None, told)
+            self._journal.append(None, undelivered(told) if is_reachable else told)
         elif outcome is not Outcome.ANSWERED or not text:  # none given, or erased since
             self._say(turn.sender, wording.ending(outcome, turn.mode, turn.sender, text), told)
         elif turn.sender == OWNER:

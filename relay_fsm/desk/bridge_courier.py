@@ -7,13 +7,14 @@ from logging import Logger
 
 from relay_fsm.core.agents.actions import Action, Refusal, Send, Type, permit
 from relay_fsm.core.bridge import wording
+from relay_fsm.core.bridge.turn import undelivered
 from relay_fsm.core.events import Bridged
 from relay_fsm.desk.jobs import Jobs
 from relay_fsm.journal.store import Journal
 from relay_fsm.ports import ChannelError, Directory
 
 LIFE = 120.0  # of a message that cannot be sent
-PAUSE = 5.0
+PAUSE = 15.0
 TYPING_BEAT = 10.0  # a phone shows it for fifteen seconds
 
 
@@ -83,11 +84,12 @@ class Courier:
             lane = self._lanes[action.to]
             if error:
                 self._log.warning("a message of the bridge's was not sent: %s", error.name)
-            if error and not (error.final or error.unsure):
+            # Even if it may have arrived: an answer twice is better than none.
+            if error and not error.final:
                 self._resting[action.to] = self._journal.clock() + max(PAUSE, error.retry_after)
             else:
-                if lane[0].then is not None:
-                    self._journal.append(None, lane[0].then)
+                if (then := lane[0].then) is not None:
+                    self._journal.append(None, undelivered(then) if error else then)
                 lane.popleft()
                 self._typed.pop(action.to, None)  # a message ends the indicator
         self._busy.remove(action.to)

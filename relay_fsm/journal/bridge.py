@@ -2,7 +2,7 @@
 
 import hmac
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,13 +10,14 @@ from relay_fsm.config import Config
 from relay_fsm.core import events as e
 from relay_fsm.core.bridge import keys, rules, wording
 from relay_fsm.core.bridge.agent import Outcome
-from relay_fsm.core.bridge.machines import Gate, Mode
+from relay_fsm.core.bridge.machines import ELEVATION, Gate, Mode
 from relay_fsm.core.bridge.rules import Terms
 from relay_fsm.core.bridge.sender import OWNER
 from relay_fsm.home import Home, private
-from relay_fsm.journal import bridge_tables, doorbell
+from relay_fsm.journal import bridge_tables, bridge_texts, doorbell, upkeep
 from relay_fsm.journal.queries import Queries
 from relay_fsm.journal.store import Journal
+from relay_fsm.journal.writer import Writer
 
 KEY_FILE = "bridge-key.sha256"
 
@@ -104,7 +105,7 @@ def status_of(journal: Queries, home: Home, config: Config, now: float) -> dict[
 def set_running(journal: Journal, config: Config, on: bool) -> None:
     if on:
         _check_enabled(config)
-    journal.append(None, e.Flagged(STOPPED, not on))
+    _set_flags(journal, config, {STOPPED: not on})
 
 
 def serve(journal: Journal, config: Config, contacts: Sequence[str] | None) -> None:
@@ -115,11 +116,24 @@ def serve(journal: Journal, config: Config, contacts: Sequence[str] | None) -> N
         if number != config.owner and roster.sender_at(number) is None:
             raise ValueError(f"{number} is not in allowed_contacts. Only the owner can add it.")
     chosen = {CHOSEN + sender for sender, n in roster.numbers.items() if n in (contacts or ())}
-    with journal.write() as writer:
-        rows = journal.db.execute("SELECT flag FROM flags WHERE flag GLOB ?", (f"{CHOSEN}*",))
-        for flag in sorted(chosen | {flag for (flag,) in rows.fetchall()}):
-            writer.append(None, e.Flagged(flag, flag in chosen))
-        writer.append(None, e.Flagged(CHOOSY, contacts is not None))
+    rows = journal.db.execute("SELECT flag FROM flags WHERE flag GLOB ?", (f"{CHOSEN}*",))
+    flags = {
+        flag: flag in chosen for flag in sorted(chosen | {flag for (flag,) in rows.fetchall()})
+    }
+    _set_flags(journal, config, flags | {CHOOSY: contacts is not None})
+
+
+def lapses(journal: Queries, roster: Roster, now: float) -> list[e.Bridged]:
+    watched = bridge_tables.senders(journal.db, "elevated_until OR locked_until")
+    return [x for sender in watched for x in rules.lapses(sender, roster.terms(sender.id), now)]
+
+
+def record(journal: Journal, writer: Writer, events: Iterable[e.Bridged]) -> bool:
+    """Append them, and return whether that erased a history."""
+    switched = [x.sender for x in events if writer.append(None, x) and x.step in ELEVATION]
+    for sender in switched:
+        bridge_texts.forget(journal, sender)
+    return bool(switched)
 
 
 def new_key(home: Home) -> str:
@@ -138,6 +152,17 @@ def stored_key(home: Home) -> str:
         return (home.root / KEY_FILE).read_text(errors="replace").strip()
     except OSError:
         return ""
+
+
+def _set_flags(journal: Journal, config: Config, flags: dict[str, bool]) -> None:
+    """With what they bring to an end, since no desk may see a stop before the next start."""
+    with journal.write() as writer:
+        for flag, on in flags.items():
+            writer.append(None, e.Flagged(flag, on))
+        ended = lapses(journal, Roster(journal, journal.home, config), writer.now)
+        has_erased = record(journal, writer, ended)
+    if has_erased:
+        upkeep.scrub(journal)
 
 
 def _check_enabled(config: Config) -> None:

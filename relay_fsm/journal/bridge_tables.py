@@ -19,8 +19,10 @@ _READERS: dict[str, Any] = {
     "gate": Gate,
     "stage": Stage,
     "outcome": Outcome,
-    **dict.fromkeys(("warned", "unreported"), bool),
-    **dict.fromkeys(("failures", "counted"), lambda stored: tuple(json.loads(stored))),
+    "warned": bool,
+    **dict.fromkeys(
+        ("failures", "counted", "unreported"), lambda stored: tuple(json.loads(stored))
+    ),
 }
 
 

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
+from typing import Any
 
 from relay_fsm.home import Home
 from relay_fsm.journal.database import JournalError
@@ -37,16 +38,14 @@ def read_journal(home: Home) -> Iterator[Queries]:
         raise JournalError(f"{home.journal} cannot be read: {error}") from error
 
 
-def confine(db: sqlite3.Connection, blank: Collection[tuple[str, str]] = ()) -> None:
-    """Make it fit for SQL that a person typed. Each (table, column) in `blank` reads as NULL.
+def confine(db: sqlite3.Connection) -> None:
+    """Make it fit for SQL that a person typed.
 
     Read-only is not enough: ATTACH and VACUUM INTO would still write other files.
     """
 
     def authorize(action: int, name: str | None, detail: str | None, *_: object) -> int:
         if action == sqlite3.SQLITE_READ:
-            if (name, detail) in blank:
-                return sqlite3.SQLITE_IGNORE
             is_allowed = name != "sqlite_dbpage"  # raw pages, in the builds that have it
         elif action == sqlite3.SQLITE_PRAGMA:
             pragma = str(name).lower()
@@ -59,3 +58,14 @@ def confine(db: sqlite3.Connection, blank: Collection[tuple[str, str]] = ()) -> 
         return sqlite3.SQLITE_OK if is_allowed else sqlite3.SQLITE_DENY
 
     db.set_authorizer(authorize)
+
+
+def opens(db: sqlite3.Connection, sql: str, values: Any, tables: Collection[str]) -> bool:
+    """Whether the statement would open any of these tables.
+
+    Asked of its compiled program, because an authorizer is not told of columns joined by USING.
+    """
+    schema = db.execute("SELECT tbl_name, rootpage FROM sqlite_master").fetchall()
+    pages = {page for name, page in schema if name in tables}
+    program = db.execute(f"EXPLAIN {sql}", values or ()).fetchall()
+    return any(step[1] in ("OpenRead", "ReopenIdx") and step[3] in pages for step in program)

@@ -26,13 +26,10 @@ VIEWS = {
     "asked_tools": "Most-asked tools",
     "failures": "Failures",
 }
-_INNER_TABLES = (
-    *("texts", "posts", "heard", "flags", "log", "log_cursor"),
-    *("bridge_salt", "_sqlite_migrations"),
-)
+_INNER_TABLES = ("posts", "heard", "flags", "log", "log_cursor", "_sqlite_migrations")
 # Text is stored unmasked, and SQL could take a credential apart before any mask saw it.
 # The salt would turn the bridge's ids back into numbers.
-_BLANK = {("texts", "json"), ("bridge_salt", "salt")}
+PRIVATE_TABLES = ("texts", "bridge_salt")
 
 
 class JournalDatabase(Database):  # type: ignore[misc]
@@ -45,10 +42,24 @@ class JournalDatabase(Database):  # type: ignore[misc]
 
     def connect(self, write: bool = False) -> sqlite3.Connection:
         db = reading.connect(self._home)
-        reading.confine(db, _BLANK)
+        reading.confine(db)
         db.row_factory = sqlite3.Row
         db.text_factory = lambda data: prose(data.decode(errors="replace"))
         return db
+
+    async def table_names(self) -> list[str]:
+        return [name for name in await super().table_names() if name not in PRIVATE_TABLES]
+
+    async def table_exists(self, table: str) -> bool:
+        return table in await self.table_names()
+
+    async def execute(self, sql: str, params: Any = None, *more: Any, **options: Any) -> Any:
+        is_only_explained = re.match(r"\s*explain\s", sql, re.IGNORECASE)
+        if not is_only_explained and await self.execute_fn(
+            lambda db: reading.opens(db, sql, params, PRIVATE_TABLES)
+        ):
+            raise sqlite3.OperationalError("Stored text is not served here: use `relay-fsm show`.")
+        return await super().execute(sql, params, *more, **options)
 
     async def execute_fn(self, fn: Callable[[sqlite3.Connection], Any]) -> Any:
         def run() -> Any:
@@ -60,7 +71,6 @@ class JournalDatabase(Database):  # type: ignore[misc]
 
 def explorer(home: Home) -> Datasette:
     tables: dict[str, dict[str, Any]] = {name: {"hidden": True} for name in _INNER_TABLES}
-    tables["texts"]["description"] = "The text is blank here. `relay-fsm show TAG` prints it."
     tables |= {"prompts": {"sort_desc": "number"}, "events": {"sort_desc": "seq"}}
     datasette = Datasette(
         metadata={

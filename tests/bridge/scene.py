@@ -5,7 +5,7 @@ from relay_fsm.core.agents.letters import Letter
 from relay_fsm.journal import bridge
 from tests.support.world import World
 
-OWNER, STRANGER, ADA, BOB = (f"+1555555010{n}" for n in (1, 2, 3, 4))
+OWNER, STRANGER, FRIEND, NEIGHBOUR = (f"+1555555010{n}" for n in (1, 2, 3, 4))
 GROUP = "A" * 43 + "="
 MARK = "[agent] 🤖"
 
@@ -30,7 +30,7 @@ class BridgeWorld(World):
         self.directory = self.channel.directory = FakeDirectory(self)
         self.key = bridge.new_key(self.home)
         self.configure(
-            allowed_contacts=(ADA, BOB),
+            allowed_contacts=(FRIEND, NEIGHBOUR),
             allowed_groups=(GROUP,),
             bridge_enabled=True,
             allow_elevated=True,

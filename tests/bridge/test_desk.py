@@ -5,7 +5,7 @@ from relay_fsm.core.bridge.machines import Mode
 from relay_fsm.core.chat import Flaw
 from relay_fsm.journal import bridge
 from relay_fsm.ports import ChannelError
-from tests.bridge.scene import ADA, BOB, GROUP, MARK, OWNER, STRANGER, BridgeWorld
+from tests.bridge.scene import FRIEND, GROUP, MARK, NEIGHBOUR, OWNER, STRANGER, BridgeWorld
 from tests.support import payloads
 
 
@@ -22,9 +22,9 @@ def standing(world, number):
 
 
 def test_each_contact_has_a_history_of_their_own(world):
-    assert world.talk(ADA, "One", "Eins") == [f"{MARK} Eins"]
-    world.talk(BOB, "Two", "Zwei")
-    world.talk(ADA, "Three", "Drei")
+    assert world.talk(FRIEND, "One", "Eins") == [f"{MARK} Eins"]
+    world.talk(NEIGHBOUR, "Two", "Zwei")
+    world.talk(FRIEND, "Three", "Drei")
     assert [run.task.history for run in world.agent.runs] == [
         (),
         (),
@@ -33,20 +33,20 @@ def test_each_contact_has_a_history_of_their_own(world):
 
 
 def test_a_slow_turn_shows_typing_and_delays_only_its_own_sender(world):
-    world.write(ADA, "Slow")
-    world.write(ADA, "Next")
-    assert world.talk(BOB, "Quick", "Yes") == [f"{MARK} Yes"]
+    world.write(FRIEND, "Slow")
+    world.write(FRIEND, "Next")
+    assert world.talk(NEIGHBOUR, "Quick", "Yes") == [f"{MARK} Yes"]
     hook = world.fire(payloads.bash("ls"))
     world.react(hook.message)
     assert hook.decision == {"behavior": "allow"}
     world.wait(25)
-    assert world.typing(ADA) == 3
+    assert world.typing(FRIEND) == 3
 
     [slow] = world.agent.running
     slow.answer("At last")
     world.settle()
 
-    assert world.told(ADA) == [f"{MARK} At last"]
+    assert world.told(FRIEND) == [f"{MARK} At last"]
     assert [run.task.message for run in world.agent.running] == ["Next"]
 
 
@@ -98,37 +98,37 @@ def test_the_owner_is_not_served_in_a_group(world):
 
 
 def test_a_message_counts_once_across_restarts_and_a_backlog_starts_nothing(world):
-    auth, hello = world.news(ADA, f"!auth {world.key}"), world.news(ADA, "Hello")
+    auth, hello = world.news(FRIEND, f"!auth {world.key}"), world.news(FRIEND, "Hello")
     for news in (auth, hello, hello):
         world.hear(news)
-    world.write(ADA, "!deauth")
+    world.write(FRIEND, "!deauth")
     world.restart_desk()
-    for news in (auth, hello, world.news(ADA, "Old", ago=301)):
+    for news in (auth, hello, world.news(FRIEND, "Old", ago=301)):
         world.hear(news)
     assert len(world.agent.runs) == 1
-    assert standing(world, ADA)["mode"] == "restricted"
-    assert "too late" in world.told(ADA)[-1]
+    assert standing(world, FRIEND)["mode"] == "restricted"
+    assert "too late" in world.told(FRIEND)[-1]
 
 
 ENDINGS = {
-    "deauth": lambda world: world.write(ADA, "!deauth"),
+    "deauth": lambda world: world.write(FRIEND, "!deauth"),
     "time": lambda world: world.wait(300),
     "new key": lambda world: bridge.new_key(world.home),
-    "lockout": lambda world: [world.write(ADA, "!auth x") for _ in range(5)],
+    "lockout": lambda world: [world.write(FRIEND, "!auth x") for _ in range(5)],
     "not allowed": lambda world: world.configure(allow_elevated=False),
-    "removed": lambda world: world.configure(allowed_contacts=(BOB,)),
-    "not served": lambda world: bridge.serve(world.journal, world.config, [BOB]),
+    "removed": lambda world: world.configure(allowed_contacts=(NEIGHBOUR,)),
+    "not served": lambda world: bridge.serve(world.journal, world.config, [NEIGHBOUR]),
     "stopped": lambda world: bridge.set_running(world.journal, world.config, False),
 }
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_an_elevation_takes_its_turns_and_its_history_with_it(world, ending):
-    world.write(ADA, f"!auth {world.key}")
-    assert world.messages == [f"Chat bridge: {ADA} gave the key, and is elevated for 5 minutes."]
-    world.talk(ADA, "Read it", "The secret is plum")
-    world.write(ADA, "Running")
-    world.write(ADA, "Queued")
+    world.write(FRIEND, f"!auth {world.key}")
+    assert world.messages == [f"Chat bridge: {FRIEND} gave the key, and is elevated for 5 minutes."]
+    world.talk(FRIEND, "Read it", "The secret is plum")
+    world.write(FRIEND, "Running")
+    world.write(FRIEND, "Queued")
 
     ENDINGS[ending](world)
     world.settle()
@@ -137,105 +137,131 @@ def test_an_elevation_takes_its_turns_and_its_history_with_it(world, ending):
     assert [run.task.message for run in world.agent.runs] == ["Read it", "Running"]
     assert "plum" not in world.stored()
     assert not world.home.journal.with_name("journal.db-wal").read_bytes().count(b"plum")
-    assert ending == "removed" or "may have done part" in world.told(ADA)[-1]
-    world.configure(allow_elevated=True, allowed_contacts=(ADA, BOB))
+    assert ending == "removed" or "may have done part" in world.told(FRIEND)[-1]
+    world.configure(allow_elevated=True, allowed_contacts=(FRIEND, NEIGHBOUR))
     bridge.serve(world.journal, world.config, None)
     bridge.set_running(world.journal, world.config, True)
-    assert standing(world, ADA)["mode"] == "restricted"
+    assert standing(world, FRIEND)["mode"] == "restricted"
 
 
 def test_a_second_key_does_not_prolong_a_running_turn(world):
-    world.write(ADA, f"!auth {world.key}")
+    world.write(FRIEND, f"!auth {world.key}")
     world.wait(100)
-    world.write(ADA, "Slow")
-    world.write(ADA, f"!auth {world.key}")
+    world.write(FRIEND, "Slow")
+    world.write(FRIEND, f"!auth {world.key}")
     world.wait(201)
     assert world.agent.running == []
-    assert "ran out of time" in world.told(ADA)[-1]
-    assert standing(world, ADA)["mode"] == "elevated"
+    assert "ran out of time" in world.told(FRIEND)[-1]
+    assert standing(world, FRIEND)["mode"] == "elevated"
 
 
 def test_the_two_modes_share_no_history_and_deauth_clears_both(world):
-    world.talk(ADA, "Planted", "Noted")
-    world.write(ADA, f"!auth {world.key}")
-    world.talk(ADA, "Read it", "Secret")
+    world.talk(FRIEND, "Planted", "Noted")
+    world.write(FRIEND, f"!auth {world.key}")
+    world.talk(FRIEND, "Read it", "Secret")
     world.wait(300)
-    world.talk(ADA, "Again", "No")
-    world.write(ADA, "!deauth")
-    world.talk(ADA, "Fresh", "Hello")
+    world.talk(FRIEND, "Again", "No")
+    world.write(FRIEND, "!deauth")
+    world.talk(FRIEND, "Fresh", "Hello")
     tasks = [run.task for run in world.agent.runs]
     assert [[x["message"] for x in task.history] for task in tasks] == [[], [], ["Planted"], []]
     assert len({task.conversation for task in tasks}) == 3
 
 
 def test_a_restart_resets_neither_elevation_nor_lockout_and_the_owner_hears_once(world):
-    world.write(ADA, f"!auth {world.key}")
+    world.write(FRIEND, f"!auth {world.key}")
     world.channel.failure = ChannelError("Down.", name="Down")
     for _ in range(5):
         world.restart_desk()
-        world.write(BOB, "!auth guess")
+        world.write(NEIGHBOUR, "!auth guess")
     world.channel.failure = None
     world.restart_desk()
 
-    assert "Locked out for 15 minutes" in world.write(BOB, f"!auth {world.key}")[0]
-    world.write(ADA, "Hello")
+    assert "Locked out for 15 minutes" in world.write(NEIGHBOUR, f"!auth {world.key}")[0]
+    world.write(FRIEND, "Hello")
     assert world.agent.running[0].task.mode is Mode.ELEVATED
     world.wait(900)
-    assert sum(f"{BOB} sent 5 wrong keys" in text for text in world.messages) == 1
-    assert standing(world, BOB)["locked_until"] is None
+    assert sum(f"{NEIGHBOUR} sent 5 wrong keys" in text for text in world.messages) == 1
+    assert standing(world, NEIGHBOUR)["locked_until"] is None
 
 
 def test_a_dead_desks_turn_is_not_run_again_and_the_contact_is_told(world):
-    world.write(ADA, "Hello")
+    world.write(FRIEND, "Hello")
     world.restart_desk()
     world.wait(600)
     assert len(world.agent.runs) == 1
-    [told] = world.told(ADA)
+    [told] = world.told(FRIEND)
     assert "interrupted" in told
 
 
 def test_an_answer_outlasts_a_failing_channel_and_its_desk(world):
     world.directory.failure = ChannelError("Down.", name="Down")
-    assert world.talk(ADA, "Hello", "Hi") == []
+    assert world.talk(FRIEND, "Hello", "Hi") == []
     world.restart_desk()
     world.wait(200)
     world.directory.failure = None
     world.wait(600)
-    assert world.told(ADA) == [f"{MARK} Hi"]
+    assert world.told(FRIEND) == [f"{MARK} Hi"]
     assert not world.desk.is_busy
 
 
 def test_only_the_owner_learns_why_the_agent_failed(world):
-    for who in (ADA, OWNER):
+    for who in (FRIEND, OWNER):
         world.write(who, "!ask Hello")
         world.agent.running[0].result = Result(Outcome.FAILED, trouble="Not logged in.")
         world.settle()
-    assert world.told(ADA) == [f"{MARK} The agent could not answer."]
+    assert world.told(FRIEND) == [f"{MARK} The agent could not answer."]
     assert world.messages == ["The agent could not answer. Not logged in."]
 
 
 def test_another_bridges_words_get_no_answer(world):
-    assert world.write(ADA, world.talk(BOB, "Hello", "Hi")[0]) == []
+    assert world.write(FRIEND, world.talk(NEIGHBOUR, "Hello", "Hi")[0]) == []
     assert len(world.agent.runs) == 1
 
 
 def test_events_hold_no_text_number_or_key(world):
-    world.write(ADA, f"!auth {world.key}")
-    world.talk(ADA, "Pineapple", "Mango")
-    bridge.serve(world.journal, world.config, [ADA])
+    world.write(FRIEND, f"!auth {world.key}")
+    world.talk(FRIEND, "Pineapple", "Mango")
+    bridge.serve(world.journal, world.config, [FRIEND])
     events = str(world.journal.db.execute("SELECT * FROM events").fetchall())
-    for secret in ("Pineapple", "Mango", ADA[2:], world.key, bridge.stored_key(world.home)):
+    for secret in ("Pineapple", "Mango", FRIEND[2:], world.key, bridge.stored_key(world.home)):
         assert secret not in events
 
 
 def test_the_switches_cannot_widen_the_configuration(world):
     with pytest.raises(ValueError, match="not in allowed_contacts"):
-        bridge.serve(world.journal, world.config, [ADA, STRANGER])
-    bridge.serve(world.journal, world.config, [BOB])
-    assert world.write(ADA, "!status") == []
-    assert "Restricted" in world.write(BOB, "!status")[0]
+        bridge.serve(world.journal, world.config, [FRIEND, STRANGER])
+    bridge.serve(world.journal, world.config, [NEIGHBOUR])
+    assert world.write(FRIEND, "!status") == []
+    assert "Restricted" in world.write(NEIGHBOUR, "!status")[0]
     bridge.serve(world.journal, world.config, [])
-    assert world.write(BOB, "!status") == []
+    assert world.write(NEIGHBOUR, "!status") == []
     world.configure(bridge_enabled=False)
     with pytest.raises(ValueError, match="bridge_enabled"):
         bridge.set_running(world.journal, world.config, True)
+
+
+def test_the_owner_hears_of_an_elevation_although_the_desk_died(world):
+    world.channel.failure = ChannelError("Down.", name="Down")
+    world.write(FRIEND, f"!auth {world.key}")
+    world.channel.failure = None
+    world.restart_desk()
+    [report] = world.wait(200)
+    assert FRIEND in report
+
+
+def test_stopping_ends_an_elevation_with_no_desk_to_see_it(world):
+    world.write(FRIEND, f"!auth {world.key}")
+    for on in (False, True):
+        bridge.set_running(world.journal, world.config, on)
+    assert standing(world, FRIEND)["mode"] == "restricted"
+
+
+@pytest.mark.parametrize(("how", "arrives"), [({"unsure": True}, True), ({"final": True}, False)])
+def test_an_answer_that_fails_is_sent_again_or_counts_as_a_failure(world, how, arrives):
+    world.directory.failure = ChannelError("No.", name="No", **how)
+    assert world.talk(FRIEND, "Hello", "Hi") == []
+    world.directory.failure = None
+    world.wait(20)
+    assert world.told(FRIEND) == [f"{MARK} Hi"] * arrives
+    assert bridge.status(world.journal, world.config)["last_turn_failed"] is not arrives

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from relay_fsm.core.bridge.machines import Mode
 from relay_fsm.core.chat import Flaw
 from relay_fsm.journal import bridge, upkeep
-from tests.bridge.scene import ADA, BOB, OWNER, STRANGER, BridgeWorld
+from tests.bridge.scene import FRIEND, NEIGHBOUR, OWNER, STRANGER, BridgeWorld
 
-WHO = [ADA] * 6 + [OWNER, OWNER, BOB, STRANGER]
+WHO = [FRIEND] * 6 + [OWNER, OWNER, NEIGHBOUR, STRANGER]
 WORDS = [
     *["!auth {key}"] * 6,
     *["!ask {n}"] * 9,
@@ -94,9 +94,9 @@ class Play:
         self.entitled.clear()
 
     def remove(self):
-        has_ada = ADA in self.world.settings["allowed_contacts"]
-        self.world.configure(allowed_contacts=(BOB,) if has_ada else (ADA, BOB))
-        self.entitled.pop(ADA, None)
+        has_ada = FRIEND in self.world.settings["allowed_contacts"]
+        self.world.configure(allowed_contacts=(NEIGHBOUR,) if has_ada else (FRIEND, NEIGHBOUR))
+        self.entitled.pop(FRIEND, None)
 
     def judge(self):
         for state in bridge.status(self.world.journal, self.world.config)["senders"]:

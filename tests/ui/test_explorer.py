@@ -15,7 +15,8 @@ def query(ui, sql):
 def test_every_page_and_view_is_there(ui, world):
     a_morning(world)
     for row in query(ui, "SELECT name FROM sqlite_master WHERE type IN ('view', 'table')").json():
-        assert ui.http.get(f"/journal/{row['name']}").status_code == 200, row
+        status = 404 if row["name"] in ("texts", "bridge_salt") else 200
+        assert ui.http.get(f"/journal/{row['name']}").status_code == status, row
     for path in ("/journal", "/journal/prompts/1", "/-/versions", "/-/plugins"):
         assert ui.http.get(path).status_code == 200, path
     assert query(ui, "SELECT tool, asked FROM asked_tools").json()[0] == {
@@ -26,8 +27,15 @@ def test_every_page_and_view_is_there(ui, world):
 
 def test_stored_text_is_out_of_reach(ui, world):
     world.fire(bash("echo needle"))
-    assert query(ui, "SELECT DISTINCT hex(json) AS j FROM texts").json() == [{"j": ""}]
-    assert query(ui, "SELECT slot FROM texts WHERE json LIKE '%needle%'").json() == []
+    for sql in (
+        "SELECT hex(json) FROM texts",
+        "SELECT slot FROM main.texts WHERE json LIKE '%needle%'",
+        "SELECT hex(json) FROM texts FULL JOIN (SELECT 1 json) USING (json)",
+        "SELECT 1 FROM (SELECT 'guess' json) NATURAL JOIN [texts]",
+        "WITH s AS (SELECT * FROM bridge_salt) SELECT hex(salt) FROM s",
+    ):
+        assert query(ui, sql).status_code == 400, sql
+    assert "not served here" in query(ui, "SELECT json FROM texts").text
     for path in ("/journal/texts", "/journal/texts.json", "/journal/texts?_facet=json"):
         assert "needle" not in ui.http.get(path).text
     assert ui.http.get("/journal.db").status_code in (403, 404)

@@ -25,7 +25,7 @@ class Step(StrEnum):
     KEY_REFUSED = auto()
     LOCKED = auto()
     UNLOCKED = auto()
-    REPORTED = auto()  # the owner was told of the lockout
+    REPORTED = auto()  # the owner was told of an elevation or a lockout
 
     COUNTED = auto()  # a message used up some of the sender's allowance
     WARNED = auto()  # that the allowance is spent, which is said once

@@ -18,7 +18,7 @@ class Sender:
     switched: float = 0  # when they wrote their latest `!auth` or `!deauth` that counted
     gate: Gate = Gate.ADMITTED
     locked_until: float = 0
-    unreported: bool = False  # the owner has yet to hear of their lockout
+    unreported: tuple[str, ...] = ()  # the steps that the owner has yet to hear of
     failures: tuple[float, ...] = ()  # when their latest wrong keys came
     counted: tuple[float, ...] = ()  # when their latest messages came
     streak: int = 0  # messages since their last pause
@@ -57,7 +57,8 @@ def apply(sender: Sender, event: Bridged, time: float) -> Sender | None:
         counted = (*sender.counted, time)[-limits.MESSAGES_A_MINUTE :]
         return replace(sender, counted=counted, streak=sender.streak_at(time) + 1, warned=False)
     if step is Step.REPORTED:
-        return replace(sender, unreported=False) if sender.unreported else None
+        rest = tuple(owed for owed in sender.unreported if owed != event.detail)
+        return replace(sender, unreported=rest) if rest != sender.unreported else None
     return replace(sender, warned=True) if step is Step.WARNED else sender
 
 
@@ -67,6 +68,7 @@ def _switch(sender: Sender, mode: Mode, event: Bridged, time: float) -> Sender:
         sender,
         mode=mode,
         elevated_until=time + limits.ELEVATION if is_up else 0,
+        unreported=_owing(sender, Step.ELEVATED) if is_up else sender.unreported,
         key_mark=event.detail if is_up else "",
         switched=max(sender.switched, event.written),
         elevated_history=sender.elevated_history + (not is_up),
@@ -80,4 +82,8 @@ def _guard(sender: Sender, step: Step, time: float) -> Sender:
     if step is Step.UNLOCKED:
         return replace(sender, locked_until=0)
     until = time + limits.LOCKOUT
-    return replace(sender, locked_until=until, failures=(), unreported=sender.id != OWNER)
+    return replace(sender, locked_until=until, failures=(), unreported=_owing(sender, step))
+
+
+def _owing(sender: Sender, step: Step) -> tuple[str, ...]:
+    return () if sender.id == OWNER else tuple(dict.fromkeys((*sender.unreported, step)))

@@ -38,7 +38,14 @@ def apply(turn: Turn, event: Bridged, sender: Sender, time: float) -> Turn | Non
         return replace(turn, stage=stage, deadline=deadline) if may_start else None
     if stage is Stage.ENDED:
         return replace(turn, stage=stage, ended=time, outcome=Outcome(event.detail))
+    if stage is Stage.TOLD and event.detail:
+        return replace(turn, stage=stage, outcome=Outcome(event.detail))
     return None if stage is None else replace(turn, stage=stage)
+
+
+def undelivered(told: Bridged) -> Bridged:
+    """Give up telling it, which makes the turn a failure whatever the agent did."""
+    return told._replace(detail=Outcome.FAILED)
 
 
 def is_current(turn: Turn, sender: Sender) -> bool:
