@@ -24,7 +24,7 @@ def user(bare_client, tmp_path):
 def test_the_plugin_that_setup_installs_relays_a_prompt(user, bare_client):
     assert "--plugin or --no-plugin" in user.run(*AS_BOT).ends(2)
     assert not user.phone.starts
-    run = user.run(*AS_BOT, terminal=True)
+    run = user.confirm(user.run(*AS_BOT, terminal=True))
     run.answer("Install the plugin in Claude Code? [Y/n]: ", "")
     user.allow_the_test()
     assert "Installed the plugin" in run.ends(0)
@@ -49,7 +49,7 @@ def test_doctor_names_a_missing_plugin_and_an_old_one(user, bare_client, tmp_pat
     bare_client.run("plugin", "install", "signal@signal-plugin-cc").check_returncode()
     advice = "claude plugin uninstall signal@signal-plugin-cc"
 
-    assert advice in user.run(*AS_BOT, "--no-plugin", "--no-test").ends(0)
+    assert advice in user.confirm(user.run(*AS_BOT, "--no-plugin", "--no-test")).ends(0)
     output = user.run("doctor").ends(1)
     assert "relay-fsm setup --plugin" in output
     assert advice in output
@@ -61,7 +61,7 @@ def test_doctor_names_a_missing_plugin_and_an_old_one(user, bare_client, tmp_pat
 
 def test_setup_mends_a_plugin_that_is_disabled_or_has_lost_its_python(user, bare_client):
     installing = (*AS_BOT, "--plugin", "--no-test")
-    user.run(*installing).ends(0)
+    user.confirm(user.run(*installing)).ends(0)
     bare_client.run("plugin", "disable", "relay-fsm@relay-fsm").check_returncode()
     assert "disabled" in user.run("doctor").ends(1)
     user.run(*installing).ends(0)

@@ -33,6 +33,8 @@ def choose(draft: Draft, interview: Interview) -> str:
     if chosen != current:
         draft.update(api_url=None)  # it must not get another channel's token or messages
     if chosen == "telegram":
+        if group := draft.value("group"):
+            click.echo(f"Signal groups are not for Telegram, so this leaves out --group {group}")
         draft.update(channel_type="telegram", group=None)
     elif current == "telegram":
         draft.update(channel_type="signal")

@@ -2,16 +2,15 @@
 
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from relay_fsm.cli.common import stop_desk
 from relay_fsm.cli.setup import (
     channels,
+    confirming,
     desk,
     importing,
     plugin,
@@ -23,7 +22,6 @@ from relay_fsm.cli.setup import (
 from relay_fsm.cli.setup.draft import Draft, read_settings
 from relay_fsm.cli.setup.flags import EXCLUSIVE, KEY_FLAGS, REMOVING, with_flags
 from relay_fsm.cli.setup.interview import Interview, flag
-from relay_fsm.config import Config
 from relay_fsm.core.display.safety import snippet
 from relay_fsm.core.machine import State
 from relay_fsm.home import Home
@@ -55,10 +53,11 @@ def setup(**flags: Any) -> None:
         STEPS[channel](draft, interview)
     except ChannelError as error:
         raise click.ClickException(str(error)) from None
-    with _saved(draft, interview):
-        is_complete = not offers_plugin or _offer_plugin(draft.home, interview)
-        if flags["test"]:
-            _try_a_prompt(draft.home, flags["test_wait"])
+    if draft.is_changed:
+        _save(draft, flags["test_wait"])
+    is_complete = not offers_plugin or _offer_plugin(draft.home, interview)
+    if flags["test"]:
+        _try_a_prompt(draft.home, flags["test_wait"])
     if not is_complete:
         raise click.ClickException("The relay is set up, but its plugin is not installed.")
     click.echo("Done. If anything seems wrong later, run `relay-fsm doctor`.")
@@ -102,37 +101,14 @@ def _import(source: Path, draft: Draft, interview: Interview) -> None:
         click.echo(f"Not carried over: {snippet(', '.join(found.left_out), 500)}.")
 
 
-@contextmanager
-def _saved(draft: Draft, interview: Interview) -> Iterator[None]:
-    """Save the draft. A new recipient stays only if the block ends well.
-
-    A mistyped number or id may be a stranger's, who would get every prompt and could approve it.
-    """
-    recipient = _recipient(draft.config())
-    is_new = recipient is not None and recipient != _recipient(draft.saved_config())
-    if interview.given("group"):  # unlike one that was created, it may have anyone in it
-        is_new |= draft.value("group") != draft.saved_value("group")
-    if draft.is_changed:
-        with desk.stopped(draft.home):  # so that the next report is about these settings
-            draft.save()
-        click.echo(f"Wrote {draft.home.config}.")
-    try:
-        yield
-    except BaseException:
-        if is_new:
-            draft.restore()
-            stop_desk(draft.home)
-            click.echo("The new settings are undone, since nobody confirmed them.", err=True)
-        raise
-
-
-def _recipient(config: Config | None) -> object:
-    """Who gets the prompts. None for Note to Self, which can only be the owner's."""
-    if config is None:
-        return None
-    if config.channel_type == "telegram":
-        return config.chat_id, config.user_id
-    return config.owner if config.bot else None
+def _save(draft: Draft, wait: float) -> None:
+    """Hooks and the desk know only the file, so they never meet an unconfirmed recipient."""
+    needs_code = confirming.is_needed(draft)
+    with desk.stopped(draft.home):  # also so that the next report is about these settings
+        if needs_code:
+            confirming.confirm(draft, wait)
+        draft.save()
+    click.echo(f"Wrote {draft.home.config}.")
 
 
 def _lacks_plugin(home: Home, interview: Interview) -> bool:
@@ -164,7 +140,7 @@ def _try_a_prompt(home: Home, wait: float) -> None:
     click.echo("Connecting…")
     if (report := desk.verdict(home)).link != "up":
         raise click.ClickException(desk.trouble_in(report))
-    click.echo("Sending a test prompt. Answer it on your phone; it may be under message requests.")
+    click.echo("Sending a test prompt. Answer it on your phone.")
     request = desk.pretend_command("echo hello", "Answer to finish setting up.")
     prompt, answer = desk.ask_owner(home, "permission", request, wait)
     if answer is None:

@@ -20,14 +20,13 @@ class Draft:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.is_new = not home.config.exists()
-        self._file = home.config.resolve()  # it may be a link into someone's dotfiles
         try:
-            self._saved = {} if self.is_new else read_settings(self._file)
+            self._saved = {} if self.is_new else read_settings(home.config)
         except ValueError as error:
             raise ConfigError(f"{home.config}: {error}") from None
-        self._original = None if self.is_new else self._file.read_bytes()
         # signal-plugin-cc took an empty `bot` for none.
         self.settings = {k: v for k, v in self._saved.items() if (k, v) != ("bot", "")}
+        self.proven: set[str] = set()  # keys whose new values cannot be a stranger's
 
     @property
     def is_changed(self) -> bool:
@@ -69,12 +68,6 @@ class Draft:
 
     def save(self) -> None:
         config_writer.save(self.home, self.settings)
-
-    def restore(self) -> None:
-        if self._original is None:
-            self._file.unlink(missing_ok=True)
-        else:
-            config_writer.replace(self.home, self._original)
 
 
 def _as_written(value: Any) -> Any:

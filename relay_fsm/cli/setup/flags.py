@@ -63,7 +63,7 @@ _OPTIONS = (
     ),
     option("--plugin/--no-plugin", default=None, help="Install the plugin in Claude Code."),
     option("--test/--no-test", default=True, help="End with a prompt to answer on the phone."),
-    option("--test-wait", **_WAIT, help="How long that prompt waits."),
+    option("--test-wait", **_WAIT, help="How long that prompt waits, or a new chat's code."),
 )
 
 

@@ -13,7 +13,7 @@ Settings = dict[str, Any]
 
 # An `api_url` that was there for one channel must not get the other's token or messages.
 _SIGNAL: Settings = {"channel_type": "signal", "api_url": None}
-_TELEGRAM: Settings = {"channel_type": "telegram", "api_url": None, "group": None, "user_id": None}
+_TELEGRAM: Settings = {"channel_type": "telegram", "api_url": None, "user_id": None}
 
 # cc-remote-approval's keys, with ours.
 _RENAMED = {

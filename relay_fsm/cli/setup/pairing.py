@@ -41,6 +41,11 @@ def pair(home: Home, api: BotApi, bot: str, interview: Interview) -> tuple[int, 
     raise click.ClickException("The code did not come in time. Run setup again for a new one.")
 
 
+def discard_updates(api: BotApi) -> None:
+    """Have Telegram forget what has come so far."""
+    api.updates(_skip_backlog(api), wait=0)
+
+
 def _skip_backlog(api: BotApi) -> int | None:
     """It also shows a webhook before anyone has picked up their phone."""
     batch = api.updates(after=None, wait=0)

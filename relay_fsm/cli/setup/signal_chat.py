@@ -69,6 +69,7 @@ def create_group(draft: Draft, backend: Backend, name: str) -> None:
         connection.find_uuid(owner)  # so that a number that Signal does not know is named
         group = connection.create_group(name, owner)
     draft.update(group=group)
+    draft.proven.add("group")  # it has nobody in it but `owner` and the bot
     click.echo(f"Created the group {name}. Its id, for --group, is {group}")
 
 

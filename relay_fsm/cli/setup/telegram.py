@@ -37,6 +37,7 @@ def set_up(draft: Draft, interview: Interview) -> None:
     if interview.given("pair") or not _reaches_chat(api, draft, interview):
         chat, user = pairing.pair(draft.home, api, name, interview)
         draft.update(chat_id=chat, user_id=user if chat < 0 else None)
+        draft.proven |= {"chat_id", "user_id"}
     if draft.value("chat_id") < 0:
         click.echo("Every member of that group can read the prompts. Only you can answer them.")
 

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 import threading
@@ -11,6 +12,8 @@ from contextlib import ExitStack, suppress
 from tests.support.relay import Relay
 from tests.support.signal import SignalStandin
 from tests.support.waiting import PATIENCE, wait_until
+
+REQUEST = "the code in your terminal"
 
 
 class Run:
@@ -42,6 +45,12 @@ class Run:
     def answer(self, question, text):
         self.wait_for(question)
         os.write(self._ours, f"{text}\n".encode())
+
+    def code(self):
+        """The one that confirms a new recipient."""
+        return wait_until(
+            lambda: re.search(r"this code: (\d{6})", self.output), lambda: self.output
+        )[1]
 
     def ends(self, status):
         """Its output, once it has ended with this status."""
@@ -89,6 +98,16 @@ class Newcomer(ExitStack):
     @property
     def settings(self):
         return json.loads(self.home.config.read_bytes())
+
+    def confirm(self, run, telegram=None):
+        """Send the run's code from the phone, and return the run."""
+        code = run.code()
+        if telegram:
+            telegram.say(code, quote=telegram.wait_for_text(REQUEST))
+        else:
+            [group] = self.phone.wait_for_text(REQUEST).params.get("groupId") or [None]
+            self.phone.say(code, group=group)
+        return run
 
     def allow_the_test(self):
         prompt = self.phone.wait_for_text("A test;")

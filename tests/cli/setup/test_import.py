@@ -30,6 +30,7 @@ def test_cc_remote_approval_keeps_its_timing(user):
     telegram = user.enter_context(TelegramStandin())
     old = TELEGRAM | {"stop_wait_seconds": "240", "stop_hook_enabled": "false", "theme": "x"}
     run = user.bring(old | {"escalation_seconds": None}, "--api-url", telegram.url)
+    user.confirm(run, telegram)
     telegram.press(telegram.wait_for_text("A test;"), "Allow")
     output = run.ends(0)
     assert user.settings == TELEGRAM | {
@@ -47,8 +48,10 @@ def test_cc_remote_approval_keeps_its_timing(user):
 
 def test_the_users_keys_stay_but_the_token_never_goes_to_signals_address(user):
     telegram = user.enter_context(TelegramStandin())
-    user.write({"owner": OWNER.number, "api_url": user.phone.url, "wait": 90})
-    user.bring(TELEGRAM, "--api-url", telegram.url, "--no-test").ends(0)
+    user.write({"owner": OWNER.number, "api_url": user.phone.url, "wait": 90, "group": GROUP})
+    run = user.confirm(user.bring(TELEGRAM, "--api-url", telegram.url, "--no-test"), telegram)
+    assert f"leaves out --group {GROUP}" in run.ends(0)
+    assert "group" not in user.settings
     assert user.settings["wait"] == 90
     assert convert(TELEGRAM, lambda: OWNER.number).settings["api_url"] is None
 
@@ -57,7 +60,7 @@ def test_a_telegram_group_needs_the_owners_id(user):
     telegram = user.enter_context(TelegramStandin(GROUP_ID))
     group = (TELEGRAM | {"chat_id": str(GROUP_ID)}, "--api-url", telegram.url)
     assert "--user-id" in user.bring(*group).ends(2)
-    run = user.bring(*group, "--user-id", OWNER_ID)
+    run = user.confirm(user.bring(*group, "--user-id", OWNER_ID), telegram)
     telegram.press(telegram.wait_for_text("A test;"), "Allow")
     run.ends(0)
     assert (user.settings["chat_id"], user.settings["user_id"]) == (GROUP_ID, OWNER_ID)
@@ -67,7 +70,7 @@ def test_a0_signal_reaches_an_answered_prompt_and_its_lists_name_no_owner(user):
     bridge = {"allowed_numbers": [STRANGER.number], "auto_start": True, "allow_elevated": True}
     old = A0 | {"chat_bridge": bridge, "allowed_contacts": ["+1 555 555 0188", "ada.01", GROUP]}
     assert "add --owner" in user.bring(old).ends(2)
-    run = user.bring(old, "--owner", OWNER.number)
+    run = user.confirm(user.bring(old, "--owner", OWNER.number))
     user.allow_the_test()
     assert "chat_bridge.allow_elevated, entry 2 of allowed_contacts." in run.ends(0)
     assert user.settings == {
@@ -95,7 +98,7 @@ def test_a0_signal_on_the_owners_number_through_the_rest_api(newcomer, tmp_path)
 
 def test_a0_signal_with_a_daemon_on_this_computer(user):
     old = A0 | {"api": {"base_url": user.phone.url}}
-    user.bring(old, "--owner", OWNER.number, "--no-test").ends(0)
+    user.confirm(user.bring(old, "--owner", OWNER.number, "--no-test")).ends(0)
     assert user.settings["port"] == user.phone.port
 
 

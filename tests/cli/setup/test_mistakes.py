@@ -27,7 +27,9 @@ def test_an_old_version(newcomer, version):
 
 def test_a_plugin_that_cannot_be_installed(newcomer):
     user = newcomer()
-    assert "`claude` is not on PATH" in user.run(*AS_BOT, "--plugin", "--no-test").ends(1)
+    assert "`claude` is not on PATH" in user.confirm(
+        user.run(*AS_BOT, "--plugin", "--no-test")
+    ).ends(1)
     assert user.settings["bot"] == BOT.number
 
 
@@ -75,17 +77,14 @@ def test_a_strangers_number_does_not_stay_the_owner(newcomer):
     before = {"owner": OWNER.number, "bot": BOT.number}
     user.write(before)
     output = user.run("setup", "--owner", STRANGER.number, "--test-wait", 1).ends(1)
-    assert "got no answer" in output
+    assert f"check that {STRANGER.number} is you" in output
     assert user.settings == before
 
 
-def test_a_run_that_is_ended_undoes_an_unconfirmed_owner(newcomer):
-    user = newcomer()
-    run = user.run(*AS_BOT)
-    user.phone.wait_for_text("echo hello")
-    run.process.terminate()
-    assert "undone" in run.ends(143)
-    assert not user.home.config.exists()
+def test_a_test_prompt_that_gets_no_answer_keeps_a_confirmed_owner(newcomer):
+    user = newcomer("own")
+    assert "got no answer" in user.run(*AS_OWNER, "--test-wait", 1).ends(1)
+    assert user.settings["owner"] == OWNER.number
 
 
 def test_a_run_that_is_ended_leaves_no_signal_cli(newcomer):

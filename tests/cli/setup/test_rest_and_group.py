@@ -88,6 +88,8 @@ def test_a_group_is_created_once(newcomer, mode, way):
     where = serve(user) if way == "rest" else ("--port", user.phone.port) if way == "port" else ()
     command = (*(AS_BOT if mode == "bot" else AS_OWNER), *where, "--create-group", "Relay")
     run = user.run(*command)
+    if mode == "bot":
+        user.confirm(run)
     user.allow_the_test()
     run.ends(0)
     assert "Keeping the group" in user.run(*command, "--no-test").ends(0)
@@ -100,7 +102,7 @@ def test_a_group_is_created_once(newcomer, mode, way):
 def test_a_group_that_exists_and_going_back(newcomer):
     user = newcomer("own")
     user.phone.groups[GROUP] = Group("Relay", [OWNER])
-    run = user.run(*AS_OWNER, "--group", GROUP)
+    run = user.confirm(user.run(*AS_OWNER, "--group", GROUP))
     user.allow_the_test()
     run.ends(0)
     assert user.settings["group"] == GROUP
@@ -111,5 +113,5 @@ def test_a_group_that_exists_and_going_back(newcomer):
 def test_a_new_bot_does_not_inherit_the_group(newcomer):
     user = newcomer()
     user.write({"owner": OWNER.number, "group": GROUP})
-    assert f"leaves out --group {GROUP}" in user.run(*AS_BOT, "--no-test").ends(0)
+    assert f"leaves out --group {GROUP}" in user.confirm(user.run(*AS_BOT, "--no-test")).ends(0)
     assert "group" not in user.settings

@@ -68,6 +68,7 @@ def test_registering_at_a_terminal_with_a_slip_at_each_step(newcomer):
     run.answer("Signal PIN: ", "1111")
     run.wait_for("That PIN is wrong")
     run.answer("Signal PIN: ", PIN)
+    user.confirm(run)
     user.allow_the_test()
     assert PIN not in run.ends(0)
     assert user.called("register")[-1]["captcha"] == CAPTCHA
@@ -82,7 +83,7 @@ def test_registering_by_flags_takes_two_runs_and_keeps_no_secret(newcomer):
     first = (*AS_BOT, "--register", "--captcha", CAPTCHA)
     assert "--code" in user.run(*first).ends(2)
     assert "by a call" in user.run(*first, "--voice").ends(2)
-    run = user.run(*first, "--code", VERIFICATION_CODE, "--pin", PIN)
+    run = user.confirm(user.run(*first, "--code", VERIFICATION_CODE, "--pin", PIN))
     user.allow_the_test()
     output = run.ends(0)
     assert len(user.called("register")) == 3  # another would void the code
@@ -105,7 +106,7 @@ def test_a_wrong_pin_from_a_flag_is_tried_once(newcomer):
 def test_again_keeps_other_keys_and_a_working_account(newcomer):
     user = newcomer()
     user.write({"owner": STRANGER.number, "wait": "120", "escalation_seconds": None})
-    user.run(*AS_BOT, "--register", "--captcha", CAPTCHA, "--no-test").ends(0)
+    user.confirm(user.run(*AS_BOT, "--register", "--captcha", CAPTCHA, "--no-test")).ends(0)
     assert not user.called("register")
     kept = {"wait": "120", "escalation_seconds": None}
     assert user.settings == {"owner": OWNER.number, "bot": BOT.number, **kept}
@@ -113,7 +114,7 @@ def test_again_keeps_other_keys_and_a_working_account(newcomer):
 
 def test_again_leaves_a_connected_desk_alone(newcomer):
     user = newcomer()
-    run = user.run(*AS_BOT)
+    run = user.confirm(user.run(*AS_BOT))
     user.allow_the_test()
     run.ends(0)
     desk, starts = user.relay.desk(), len(user.phone.starts)

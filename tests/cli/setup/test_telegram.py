@@ -80,9 +80,10 @@ def test_pairing_in_a_group_takes_the_senders_id(user, telegram, setup):
 
 
 def test_running_it_again_changes_nothing_and_pairing_again_stops_the_desk(user, telegram, setup):
-    run = setup("--chat-id", OWNER_ID)
+    run = user.confirm(setup("--chat-id", OWNER_ID), telegram)
     allow_the_test(telegram)
     run.ends(0)
+    assert len(user.relay.sql("SELECT * FROM heard")) == 1  # the press, and not the code
     desk = user.relay.desk()
     assert "Wrote" not in user.run("setup", "--no-test").ends(0)
     assert user.relay.desk() == desk
@@ -103,6 +104,7 @@ def test_a_chat_that_has_gone_is_paired_afresh(user, telegram):
 
 
 def test_the_token_from_a_pipe(user, telegram):
+    user.write(telegram.settings | {"bot_token": "7000001:revoked"})
     flags = ("--api-url", telegram.url, "--chat-id", str(OWNER_ID), "--no-test")
     assert user.relay.cli("setup", "--token-file", "-", *flags, input=TOKEN).returncode == 0
     assert user.settings["bot_token"] == TOKEN
@@ -116,7 +118,7 @@ def test_the_token_from_a_pipe(user, telegram):
         (("--chat-id", "@ada"), {}, 1, "not a name"),
         (("--chat-id", STRANGER_ID), {}, 1, "--pair finds the chat"),
         (("--chat-id", OWNER_ID), {"blocked": True}, 1, "Unblock"),
-        (("--chat-id", OWNER_ID, "--test-wait", 1), {}, 1, "undone"),
+        (("--chat-id", OWNER_ID, "--test-wait", 1), {}, 1, "did not come in time"),
         (("--chat-id", OWNER_ID, "--pair"), {}, 2, "exclude each other"),
         (("--channel", "telegram", "--bot", TOKEN), {}, 2, "--bot is for --channel signal-cli"),
         (("--pair-wait", 1), {}, 1, "did not come in time"),
@@ -145,15 +147,18 @@ def test_no_terminal_and_no_token(user, telegram):
 def test_only_the_channel_flag_moves_a_relay_there_and_back(user, telegram, setup):
     user.write({"owner": OWNER.number, "bot": BOT.number})
     assert "is for --channel telegram" in setup().ends(2)
-    setup("--channel", "telegram", "--chat-id", OWNER_ID, "--no-test").ends(0)
-    run = user.run("setup", "--channel", "signal-cli")
+    user.confirm(setup("--channel", "telegram", "--chat-id", OWNER_ID, "--no-test"), telegram).ends(
+        0
+    )
+    run = user.confirm(user.run("setup", "--channel", "signal-cli"))
     user.allow_the_test()
     run.ends(0)
     assert "api_url" not in user.settings
 
 
-def test_signals_address_and_group_are_dropped_for_telegram(user):
+def test_signals_address_and_group_are_dropped_for_telegram(user, capsys):
     user.write({"owner": OWNER.number, "api_url": user.phone.url, "group": "A" * 43 + "="})
     draft = Draft(user.home)
     channels.choose(draft, Interview({"channel": "telegram"}))
     assert draft.settings == {"owner": OWNER.number, "channel_type": "telegram"}
+    assert f"leaves out --group {'A' * 43}=" in capsys.readouterr().out
