@@ -10,16 +10,12 @@ from relay_fsm.home import Home, private
 
 
 def save(home: Home, settings: Mapping[str, object]) -> None:
-    replace(home, f"{json.dumps(settings, indent=2, ensure_ascii=False)}\n".encode())
-
-
-def replace(home: Home, content: bytes) -> None:
     """In one step. A failure leaves the old file, and no second copy of a token."""
     path = home.config.resolve()  # it may be a link into someone's dotfiles
     with TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, path.name)
         with open(draft, "wb", opener=private) as file:
-            file.write(content)
+            file.write(f"{json.dumps(settings, indent=2, ensure_ascii=False)}\n".encode())
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -68,7 +68,7 @@ def test_an_elevated_command_runs_in_its_folder_and_can_find_the_relay(tmp_path)
 
     _, folder, _, env = json.loads(answer)
     assert folder == env["SIGNAL_CC_HOME"] == str(tmp_path)
-    assert (env["SIGNAL_CC_BRIDGE_MODE"], env["SIGNAL_CC_BRIDGE_NAME"]) == ("elevated", "Ada")
+    assert (env["SIGNAL_CC_BRIDGE_MODE"], env["SIGNAL_CC_BRIDGE_NAME"]) == ("elevated", "Friend")
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,13 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
 
+from relay_fsm.core.display.diff import diff
 from relay_fsm.journal import upkeep
 from relay_fsm.journal.store import open_journal
 from tests.benchmarks.history import write_events
@@ -184,6 +186,15 @@ def history(python, events):
         row(f"Rebuild from {events // 10:,} and {events:,} events", "linear", times)
 
 
+def display():
+    def seconds(lines):
+        old = "".join(f"token_{n} = {n:020}  # and some words\n" for n in range(lines))
+        return min(timeit.repeat(lambda: diff(old, old.replace("7", "8")), number=1, repeat=5))
+
+    times = f"{seconds(2000) * 1000:.0f} ms; {seconds(20_000) * 1000:.0f} ms"
+    row("Masking and diffing a file of 2,000 and 20,000 lines", "linear", times)
+
+
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--python", default=sys.executable, help="an interpreter with relay-fsm")
 parser.add_argument("--events", type=int, default=1_000_000, help="0 skips the long journal")
@@ -191,5 +202,6 @@ arguments = parser.parse_args()
 print(f"Python {platform.python_version()} on {platform.system()}, {os.cpu_count()} cores\n")
 print("| Measure | Target | Measured |\n|---|---|---|")
 hooks(arguments.python)
+display()
 if arguments.events:
     history(arguments.python, arguments.events)

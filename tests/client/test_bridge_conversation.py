@@ -59,9 +59,9 @@ def test_a_conversation_in_both_modes(client, relay, phone, key, has_plugin):
     if has_plugin:
         install_plugin(client)
         client.configure(env={"SIGNAL_CC_HOME": str(relay.home.root)})
-    client.api.reply(text("Hello, Ada."))
-    phone.say("I am Ada", sender=FRIEND)
-    assert phone.wait_for_text("Hello, Ada.").text == "[agent] 🤖 Hello, Ada."
+    client.api.reply(text("Hello, Friend."))
+    phone.say("I am Friend", sender=FRIEND)
+    assert phone.wait_for_text("Hello, Friend.").text == "[agent] 🤖 Hello, Friend."
     phone.wait_for_call("sendTyping")
 
     elevate(phone, key)
@@ -83,7 +83,7 @@ def test_a_conversation_in_both_modes(client, relay, phone, key, has_plugin):
     phone.wait_for_text("Done.")
     last = json.dumps(model_got(client, "Who am I?").body)
     assert "plum" not in last
-    assert "I am Ada" not in last
+    assert "I am Friend" not in last
     assert [bool(r.body["tools"]) for r in client.api.requests] == [False, True, True, False]
     assert key.encode() not in relay.bytes_on_disk()
     assert not list(client.config.rglob("*.jsonl"))

@@ -10,7 +10,7 @@ from tests.support.waiting import PATIENCE
 
 
 def task(message, history=(), mode=Mode.RESTRICTED, seconds=PATIENCE):
-    return Task(message, history, mode, "sender-1", "talk-1", "Ada", time.time() + seconds)
+    return Task(message, history, mode, "sender-1", "talk-1", "Friend", time.time() + seconds)
 
 
 def wrap(client):

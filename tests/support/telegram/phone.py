@@ -11,7 +11,7 @@ GROUP_ID = -1_005_555_550_103
 
 
 def _user(user_id):
-    return {"id": user_id, "is_bot": False, "first_name": "Ada"}
+    return {"id": user_id, "is_bot": False, "first_name": "Owner"}
 
 
 class Phone(Service):
