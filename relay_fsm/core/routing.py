@@ -205,8 +205,10 @@ def _had_the_last_word(prompt: Prompt, written: float, latest: tuple[Post, ...])
         and post.ref is not None
         and post.posted is not None
         and written >= post.posted + READING_TIME
-        # Sends overlap, so it must both start and finish after every other.
-        and all(o.id < post.id and o.posted is not None and o.posted <= post.posted for o in others)
+        # Sends that overlap can land in either order, whichever response comes first.
+        and all(
+            o.id < post.id and o.posted is not None and o.posted <= post.submitted for o in others
+        )
         for post in latest
     )
 

@@ -42,7 +42,7 @@ def prompts(draw, tag):
 def situations(draw):
     known = [draw(prompts(tag)) for tag in TAGS[: draw(st.integers(1, 3))]]
     shown = draw(st.permutations([p for p in known if p.is_shown]))
-    posts = [Post(0, p.id, Role.PART, 0, 0, p.sent or NOW, p.id) for p in shown]
+    posts = [Post(0, p.id, Role.PART, 0, p.sent or NOW, p.sent or NOW, p.id) for p in shown]
     if draw(rarely):
         role = draw(st.sampled_from([Role.LOOSE, Role.STRAY]))
         posts.append(Post(0, None, role, 0, 0, draw(times), "loose"))

@@ -163,15 +163,17 @@ def test_text_written_under_another_message_does_not_count_once_the_prompt_is_la
     assert hook.is_running
 
 
-def test_a_slow_message_that_lands_after_the_prompt_has_the_last_word(world):
+@pytest.mark.parametrize("returns_first", ["prompt", "status"])
+def test_a_slow_message_that_lands_after_the_prompt_has_the_last_word(world, returns_first):
     world.sends_return = False
     world.settings["idle"] = 0
     world.say("status")
     hook = world.fire(bash())
     status, prompt = world.jobs.pending
-    world.jobs.finish(prompt)
-    world.wait(1)
-    world.jobs.finish(status)
+    prompt.run()
+    for job in (prompt, status) if returns_first == "prompt" else (status, prompt):
+        world.wait(1)
+        world.jobs.finish(job)
     world.sends_return = True
     world.wait(3)
     assert world.say("y")[0].startswith(HINT)
