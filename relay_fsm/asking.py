@@ -15,7 +15,7 @@ from relay_fsm.journal.store import Journal
 from relay_fsm.journal.waiter import NO_DESK, Waiter
 
 # Seconds between looks when no bell rings: short at first, when a local answer is likeliest.
-FIRST_BEAT, LONGEST_BEAT = 0.1, 3.0
+FIRST_BEAT, LONGEST_BEAT = 0.1, 4.0
 
 MISSED_PULSE = 1.5  # a desk with an open prompt reports every second
 LONGEST_SILENCE = 60.0

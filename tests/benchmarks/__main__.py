@@ -164,7 +164,7 @@ def hooks(python):
         pairs = [[p := psutil.Process(launcher.pid), *p.children()] for launcher in waiting]
         memory = statistics.median(sum(p.memory_info().rss for p in pair) for pair in pairs)
         row("Memory of a waiting hook with its launcher", "19 MB", f"{memory / 1e6:.1f} MB")
-        time.sleep(10)  # until the youngest hook has slowed to its steady beat
+        time.sleep(12)  # until the youngest hook has slowed to its steady beat
         busy = cpu_share([desk, *(process for pair in pairs for process in pair)])
         row(f"CPU with {WAITING} waiting, desk included", "1%", f"{busy:.2%}")
         row("CPU with none waiting", "0.1%", f"{quiet:.3%}")
