@@ -17,7 +17,7 @@ from relay_fsm.journal.waiter import NO_DESK, Waiter
 # Seconds between looks when no bell rings: short at first, when a local answer is likeliest.
 FIRST_BEAT, LONGEST_BEAT = 0.1, 4.0
 
-MISSED_PULSE = 1.5  # a desk with an open prompt reports every second
+MISSED_PULSE = 2.0  # longer than a desk with an open prompt takes between reports
 LONGEST_SILENCE = 60.0
 LONGEST_SILENCE_HIDING = 15.0
 

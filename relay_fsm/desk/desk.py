@@ -21,7 +21,7 @@ from relay_fsm.desk.watch import Watch
 from relay_fsm.journal.store import Journal
 from relay_fsm.ports import Channel, ChannelError, Computer, Garbled, Link, News, Stray
 
-BUSY_BEAT = 1.0
+BUSY_BEAT = 1.5
 QUIET_BEAT = 5.0
 
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from logging import Logger
 from typing import TypeVar
@@ -12,13 +13,14 @@ from typing import TypeVar
 from relay_fsm.desk.bridge import Bridging
 from relay_fsm.desk.desk import Desk
 from relay_fsm.journal import doorbell
-from relay_fsm.journal.database import JournalBusy
+from relay_fsm.journal.database import JournalBusy, JournalError
 from relay_fsm.journal.store import Journal
 from relay_fsm.ports import Channel, ChannelError, Computer, Link, News
 
 T = TypeVar("T")
 
 SLEEP = 20.0  # a beat that overran by this much means that the computer slept
+LAST_NEWS = 1.0
 SHORTEST_RECONNECT = 0.5
 LONGEST_RECONNECT = 60.0
 
@@ -44,7 +46,8 @@ class Runner:
         self._closed = threading.Event()
         self._pause = 0.0
         self._woke = journal.clock()
-        threading.Thread(target=self._listen, daemon=True).start()
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
 
     def start(self, work: Callable[[], T], done: Callable[[T], None]) -> None:
         threading.Thread(target=lambda: self._post(partial(done, work())), daemon=True).start()
@@ -62,9 +65,7 @@ class Runner:
 
     def work(self) -> None:
         try:
-            while self._tasks:
-                self._tasks[0]()
-                self._tasks.popleft()
+            self._run_tasks()
             self._pause = self.desk.step()
         except (JournalBusy, sqlite3.OperationalError) as error:
             # The task stays first in line, so nothing is lost if the journal recovers.
@@ -86,11 +87,23 @@ class Runner:
             self.work()
 
     def close(self) -> None:
-        self.desk.bridge.close()
         self._closed.set()
         self._hurry.set()
+        self._channel.hang_up()
+        # Signal hands a reply over only once, so those already read must reach the journal.
+        deadline = time.monotonic() + LAST_NEWS
+        with suppress(JournalError, OSError, sqlite3.Error):
+            while self._listener.is_alive() and time.monotonic() < deadline:
+                self._bell.wait(0.02)
+                self._run_tasks()
+        self.desk.bridge.close()
         self._channel.close()
         self._bell.close()
+
+    def _run_tasks(self) -> None:
+        while self._tasks:
+            self._tasks[0]()
+            self._tasks.popleft()
 
     def _post(self, task: Callable[[], None]) -> None:
         self._tasks.append(task)
@@ -114,7 +127,8 @@ class Runner:
             self._pass_on(failure)
             # While a prompt waits on it, it is worth trying again at once.
             self._closed.wait(max(SHORTEST_RECONNECT, failure.retry_after))
-            self._hurry.wait(pause - SHORTEST_RECONNECT)
+            if not self._closed.is_set():
+                self._hurry.wait(pause - SHORTEST_RECONNECT)
             pause = min(pause * 2, LONGEST_RECONNECT)
 
     def _pass_on(self, news: News | ChannelError) -> bool:

@@ -18,7 +18,7 @@ from relay_fsm.journal import doorbell
 from relay_fsm.journal.store import Journal
 from relay_fsm.ports import Computer
 
-READING_INTERVAL = 0.9  # just under the desk's beat, so that each beat takes one
+READING_INTERVAL = 0.9  # under the desk's beat, so that each beat takes one
 NEIGHBOUR_MEMORY = 8 * 3600
 
 

@@ -101,8 +101,21 @@ def test_after_a_sleep_the_desk_reconnects_and_overdue_prompts_end_first(relay, 
         assert (waiter.look(), waiter.answer) == (True, None)
 
 
+def test_a_reply_that_was_read_as_the_desk_leaves_is_not_lost(relay, phone):
+    channel = open_signal(
+        relay.home, owner=OWNER.number, bot=BOT.number, program="none", port=phone.port
+    )
+    with open_journal(relay.home) as journal:
+        with closing(runner_for(journal, channel)) as runner:
+            waiter = ask(journal, wait=300)
+            run_until(runner, lambda: waiter.prompt.sent)
+            phone.react(phone.wait_for_text("rm -rf").timestamp, "👍")
+            wait_until(lambda: runner._tasks, "the reply to be read")
+        assert waiter.prompt.verdict == "allow"
+
+
 def test_a_hook_that_hides_a_dialog_lets_go_of_a_frozen_desk(relay, phone, waiting, monkeypatch):
-    monkeypatch.setattr(asking, "LONGEST_SILENCE_HIDING", 2)
+    monkeypatch.setattr(asking, "LONGEST_SILENCE_HIDING", 5)
     desk = relay.desk()
 
     def freeze_once_sent():

@@ -47,10 +47,12 @@ def wait_for_build(data, version):
     wait_until((data / "versions" / version / "ready").exists, logs, SLOW)
 
 
-def approve_a_command(client, phone, name):
+def approve_a_command(client, phone, name, once=lambda: True):
     client.api.reply(tool("Bash", command=f"touch {name}"), when=f"Make {name}")
     client.submit(f"Make {name}")
-    phone.react(phone.wait_for_text("wants to run", f"touch {name}").timestamp, "👍")
+    prompt = phone.wait_for_text("wants to run", f"touch {name}")
+    wait_until(once, "the moment to answer")
+    phone.react(prompt.timestamp, "👍")
     wait_until((client.project / name).exists, "the command to run")
 
 
@@ -77,8 +79,11 @@ def test_a_git_marketplace_with_only_uv_builds_and_updates(
     client.start()
     client.wait_for("still on its previous version")
     wait_for_build(data, "99.0.0")
-    approve_a_command(client, phone, "second.txt")
-    wait_until(lambda: (desk := relay.report()) and desk.version == "99.0.0", "the new desk")
+
+    def the_new_desk_listens():
+        return (desk := relay.report()) and (desk.version, desk.link) == ("99.0.0", "up")
+
+    approve_a_command(client, phone, "second.txt", once=the_new_desk_listens)
 
 
 def test_a_new_user_with_only_python_gets_there_by_the_setup_skill(
