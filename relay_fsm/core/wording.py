@@ -188,11 +188,14 @@ def _how(waiting: Sequence[Mention], now: float) -> str:
 
 
 def _list(waiting: Sequence[Mention], now: float) -> str:
-    rows = [
-        f"[{m.prompt.tag}] {m} ({age(now - m.prompt.opened)}"
-        f"{', not sent yet' if m.prompt.state is State.SENDING else ''})"
-        for m in waiting[:LISTED]
-    ]
+    rows = [_row(mention, now) for mention in waiting[:LISTED]]
     if len(waiting) > LISTED:
         rows.append(f"and {len(waiting) - LISTED} more")
     return "\n".join(rows)
+
+
+def _row(mention: Mention, now: float) -> str:
+    prompt, waited = mention.prompt, age(now - mention.prompt.opened)
+    if prompt.state is State.SENDING:
+        return f"• {mention} ({waited}, not sent yet)"  # its tag would answer it unseen
+    return f"[{prompt.tag}] {mention} ({waited})"

@@ -452,3 +452,12 @@ def test_a_status_too_long_for_one_message_comes_whole(world):
     for number in range(12):
         world.fire(bash("削" * 100, session_id=f"s{number}"))
     assert world.say("status")[-1].endswith("The connection is fine.")
+
+
+@pytest.mark.parametrize("text", ["status", "y"])
+def test_no_list_gives_away_the_tag_of_a_prompt_that_has_yet_to_be_shown(world, text):
+    world.channel.failures.append(ChannelError("Refused.", name="Refused"))
+    hook = world.fire(plan())
+    listing = world.say(text)[0]
+    assert "project: Plan (0 s, not sent yet)" in listing
+    assert hook.tag not in listing
