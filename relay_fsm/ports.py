@@ -6,7 +6,7 @@ from enum import Enum, auto
 from logging import Logger
 from typing import Protocol, TypeVar
 
-from relay_fsm.core.chat import Chat, Outgoing, Reply
+from relay_fsm.core.chat import Chat, Message, Outgoing, Reply
 from relay_fsm.core.kinds.base import Unsupported
 
 T = TypeVar("T")
@@ -72,8 +72,14 @@ class Channel(Protocol):
     def send(self, item: Outgoing) -> str:
         """Return the ref by which replies will name the item, or raise ChannelError."""
 
+    def amend(self, ref: str, message: Message) -> str:
+        """Silently put this in the place of a sent message, if the chat `can_amend`.
+
+        Its buttons go. Return the ref by which replies may name it now, or raise ChannelError.
+        """
+
     def retire(self, ref: str, item: Outgoing, outcome: str) -> None:
-        """Its prompt has ended: quietly close a poll, or swap buttons for the outcome."""
+        """Its prompt has ended: close a poll, or add the outcome to a message, if that is quiet."""
 
     def hang_up(self) -> None:
         """Make a running `listen` end soon."""

@@ -41,6 +41,9 @@ class TerminalChannel:
             self._console.print(Padding(text, (1, 0, 0, 4), expand=False))
         return str(next(self._numbers))
 
+    def amend(self, ref: str, message: Message) -> str:
+        return self.send(message)
+
     def retire(self, ref: str, item: Outgoing, outcome: str) -> None:
         """Nothing in a terminal can be closed."""
 

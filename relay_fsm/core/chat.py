@@ -14,6 +14,8 @@ class Chat:
     encoding: str = "utf-8"  # ...in this encoding
     holds_notes: bool = False  # the owner keeps private notes here too, as in Note to Self
     encrypted: bool = False  # end to end, so that a secret may be shown in it
+    can_amend: bool = False  # a prompt's outcome can be written on its message, without a ring
+    hears_all: bool = True  # nobody can speak in it unheard by the relay
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,14 @@ class Message:
     text: Text
     attachment: str | None = None  # sent as a text file
     buttons: tuple[Button, ...] = ()
+    quiet: bool = False  # it asks nothing of the owner, so it should not ring
+    quotes: str | None = None  # the ref of a message to point to, which may be gone
 
 
 @dataclass(frozen=True)
 class Poll:
+    """Always quiet, since its prompt has just rung."""
+
     question: str
     options: tuple[str, ...]
     multiple: bool = False
@@ -70,6 +76,7 @@ class Reply:
     vote: Vote | None = None
     has_attachment: bool = False  # a picture, a file or a sticker
     was_delayed: bool = False  # it is known to have waited on a phone that was offline
+    queued: float = 0  # the seconds that it waited at the channel, at least, by the channel's clock
     flaw: Flaw | None = None
     edits: str | None = None  # the key of the reply that it rewrites
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
+from relay_fsm.core import last_line
 from relay_fsm.core.chat import Button, Chat, Message, Poll
 from relay_fsm.core.display.markdown import in_full
 from relay_fsm.core.display.masking import MASK, Masks, has_mask
@@ -37,8 +38,10 @@ class Context(TypedDict):
 
 @dataclass(frozen=True)
 class Composed:
-    parts: list[Message]
+    parts: list[Message]  # with room for a `last_line`
     polls: list[Poll]
+    how: str
+    is_routine: bool
 
 
 def compose(prompt: Prompt, request: Any, context: Context | None, chat: Chat) -> Composed:
@@ -46,21 +49,17 @@ def compose(prompt: Prompt, request: Any, context: Context | None, chat: Chat) -
     card, preview = _card(prompt, request, masks), _preview(context, masks)
     headline = join(f"[{prompt.tag}] ", bold(prompt.label), f" {card.wants}")
 
-    how = card.how
-    if chat.holds_notes:
-        how += f" For your own words, quote this message or start with {prompt.tag}."
-
     def framed(body: Text) -> Text:
-        return paragraphs(_owning_up(paragraphs(headline, body, preview), chat), how)
+        return _owning_up(paragraphs(headline, body, preview), chat)
 
-    *parts, last = paginate(framed(card.body), prompt.tag, chat)
+    *parts, last = paginate(framed(card.body), prompt.tag, last_line.leaving_room(chat))
     last = replace(
         last,
         attachment=framed(card.whole).plain if card.whole else last.attachment,
         buttons=(*card.buttons, Button("Full context", "more")),
     )
     polls = [replace(poll, question=f"[{prompt.tag}] {poll.question}") for poll in card.polls]
-    return Composed([*parts, last], polls)
+    return Composed([*parts, last], polls, card.how, card.is_routine)
 
 
 def compose_more(

@@ -67,6 +67,7 @@ class Verdict(StrEnum):
     DENY = "deny"
     APPROVE = "approve"
     ACCEPT_EDITS = "accept_edits"
+    AUTO = "auto"
     KEEP_PLANNING = "keep_planning"
     ACCEPT = "accept"
     DECLINE = "decline"

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from relay_fsm.core.chat import Chat, Reply
+from relay_fsm.core.commands import ABOUT_A_PROMPT, COMMANDS
 from relay_fsm.core.events import ChatMessage, Role, Standing, Why
 from relay_fsm.core.kinds.base import Move
 from relay_fsm.core.prompt import Prompt, State
 from relay_fsm.core.words import (
-    ABOUT_A_PROMPT,
-    COMMANDS,
-    NO,
-    YES,
+    is_always,
+    is_yes,
     is_yes_or_no,
+    may_acknowledge,
     numbers,
     split_tag,
     word,
@@ -25,7 +25,6 @@ FOLLOW_UP = 30.0  # how long after an answer more text may be meant to go with i
 FRESH = 300.0  # how long a command, a prompt among notes, or someone else's question is current
 
 _SWITCHES = ("away", "back")
-_UNDERSTOOD = ("ok", "👍")
 _ASKING = (Role.PART, Role.POLL)  # a prompt's own messages, unlike the notices about it
 _DRAFTED = ("question", "form")  # the kinds that take `done` or `submit`
 
@@ -210,13 +209,14 @@ def _by_elimination(reply: Reply, scene: Scene) -> Route:
 def _is_bare(reply: Reply, waiting: list[Prompt]) -> bool:
     """Whether it holds none of the owner's own words, and so can be no private note."""
     kinds, picked = {prompt.kind for prompt in waiting}, numbers(reply.text) or []
-    words = {*YES, *NO, *ABOUT_A_PROMPT, "always"}
+    words = set(ABOUT_A_PROMPT)
     if not kinds.isdisjoint(_DRAFTED):
         words |= {"done", "submit"}
     # Any other numbers may be a code, or a phone's number.
     is_number = len(picked) == 1 and picked[0] < 100
     are_options = "question" in kinds and bool(picked) and max(picked) <= 10
-    return (word(reply.text) in words or is_number or are_options) and not reply.has_attachment
+    is_a_word = word(reply.text) in words or is_yes_or_no(reply.text) or is_always(reply.text)
+    return (is_a_word or is_number or are_options) and not reply.has_attachment
 
 
 def _picks(text: str) -> bool:
@@ -225,7 +225,7 @@ def _picks(text: str) -> bool:
 
 
 def _acknowledges(reply: Reply, post: ChatMessage) -> bool:
-    return post.role not in _ASKING and (reply.reaction or word(reply.text) in _UNDERSTOOD)
+    return post.role not in _ASKING and (reply.reaction or may_acknowledge(reply.text))
 
 
 def _is_empty(reply: Reply) -> bool:
@@ -254,7 +254,7 @@ def _saw_every_part(prompt: Prompt, move: Move, reply: Reply, named: ChatMessage
     if named and named.prompt == prompt.id and named.role is Role.PART:
         if named.position == prompt.parts - 1:
             return True  # whatever the phone's clock says
-        if word(move.text) in (*YES, "always") or numbers(move.text):
+        if is_yes(move.text) or is_always(move.text) or numbers(move.text):
             return False  # the phone may have gone offline before the rest came
     is_in_time = prompt.completed is not None and reply.written >= prompt.completed
     return is_in_time and not reply.was_delayed

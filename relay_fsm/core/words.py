@@ -5,14 +5,6 @@ from typing import NamedTuple
 
 YES = frozenset({"y", "yes", "ok", "allow", "👍"})
 NO = frozenset({"n", "no", "deny", "👎"})
-# Each with its line in `help`. Features add their own.
-COMMANDS = {
-    "status": "what is waiting",
-    "away": "send everything here",
-    "back": "send it here only when the computer is idle",
-    "help": "",
-}
-ABOUT_A_PROMPT = frozenset({"more", "reveal", "dismiss"})
 
 _SKIN_TONES = dict.fromkeys([*range(0x1F3FB, 0x1F400), 0xFE0F])
 _BRACKETED = re.compile(r"\[([0-9a-f]{4})\][:,]?", re.IGNORECASE)
@@ -32,8 +24,30 @@ def word(text: str) -> str:
     return (bare.rstrip("!") if bare.endswith("!") else bare.removesuffix(".")).rstrip()
 
 
+def is_yes(text: str) -> bool:
+    return word(text) in YES
+
+
+def is_no(text: str) -> bool:
+    return word(text) in NO
+
+
 def is_yes_or_no(text: str) -> bool:
-    return word(text) in YES | NO
+    return is_yes(text) or is_no(text)
+
+
+def is_always(text: str) -> bool:
+    return word(text) == "always"
+
+
+def may_acknowledge(text: str) -> bool:
+    """Whether it is a yes that, said to a notice, may only mean "understood"."""
+    return word(text) in ("ok", "👍")
+
+
+def gist(text: str) -> str:
+    """Its `word`, without a please or a thanks."""
+    return word(text)
 
 
 def split_tag(text: str) -> Tagged | None:

@@ -8,13 +8,14 @@ from functools import partial
 from relay_fsm.core import events as e
 from relay_fsm.core import routing, wording
 from relay_fsm.core.chat import Flaw, Message, Reply
+from relay_fsm.core.commands import ABOUT_A_PROMPT, COMMANDS
 from relay_fsm.core.compose import compose_more, compose_revealed
 from relay_fsm.core.events import Role, Why
 from relay_fsm.core.kinds import KINDS
 from relay_fsm.core.kinds.base import Move, Pending
 from relay_fsm.core.prompt import Answer, Prompt, State
 from relay_fsm.core.routing import Notice, Scene
-from relay_fsm.core.words import ABOUT_A_PROMPT, COMMANDS, split_tag, word
+from relay_fsm.core.words import split_tag, word
 from relay_fsm.desk.features import Services
 from relay_fsm.desk.renderer import Renderer
 from relay_fsm.journal import texts

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from relay_fsm.core.chat import Chat, Message, Outgoing
-from relay_fsm.core.compose import Composed, compose
+from relay_fsm.core.compose import Composed, Sighting, compose, label
 from relay_fsm.core.events import Role
 from relay_fsm.core.kinds.base import Unsupported
 from relay_fsm.core.prompt import Prompt
@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 MOST_AT_ONCE = 4
 LARGE = 50_000  # characters; such requests take turns, and so never fill every place
+NEIGHBOUR_MEMORY = 8 * 3600
 
 Rendering = Composed | Exception
 
@@ -89,6 +90,17 @@ class Renderer:
         if isinstance(rendering, Exception):
             rendering.with_traceback(None)
         self._renderings[key] = rendering
+
+
+def label_for(prompt: Prompt, journal: Queries, runs: Callable[[int], bool]) -> str:
+    sightings = journal.sightings(prompt, prompt.opened - NEIGHBOUR_MEMORY)
+    # After /clear, the same client has a new session and the old one is no neighbour.
+    seen = [
+        Sighting(session, its_label)
+        for session, pid, its_label in sightings
+        if session == prompt.session or not pid or (pid != prompt.client and runs(pid))
+    ]
+    return label(prompt, seen)
 
 
 def render(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from relay_fsm.core import events as e
-from relay_fsm.core import wording
+from relay_fsm.core import last_line, wording
 from relay_fsm.core.chat import Chat, Message, Outgoing
 from relay_fsm.core.compose import Composed, from_agent
 from relay_fsm.core.display.parts import paginate
@@ -55,7 +55,13 @@ class Owed:
             return Send(polls[0], Role.POLL, lanes, prompt.id, position) if polls else None
         count = len(composed.parts)
         position = min(prompt.parts_posted, count - 1)
-        part = Send(composed.parts[position], Role.PART, lanes, prompt.id, position, count)
+        message = composed.parts[position]
+        if position == count - 1:
+            how = last_line.how_to_answer(
+                composed.how, prompt.tag, self._chat, is_known=False, takes_plain=True
+            )
+            message = last_line.added(message, how, self._chat) or message
+        part = Send(message, Role.PART, lanes, prompt.id, position, count)
         if position < count - 1:
             return part
         replaced = [other for other in live if other.is_untold and _succeeds(prompt, other)]

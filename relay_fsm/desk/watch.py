@@ -5,17 +5,15 @@ from functools import partial
 from relay_fsm.adapters import system
 from relay_fsm.core import events as e
 from relay_fsm.core import evidence, policy
-from relay_fsm.core.compose import Sighting, label
 from relay_fsm.core.events import Cause, Standing, Why
 from relay_fsm.core.kinds.base import Unsupported
 from relay_fsm.core.policy import Owner, Presence, Reading
 from relay_fsm.core.prompt import BARE_DIALOG, Prompt, State
 from relay_fsm.desk.features import Services
-from relay_fsm.desk.renderer import Renderer
+from relay_fsm.desk.renderer import Renderer, label_for
 from relay_fsm.ports import Computer
 
 READING_INTERVAL = 0.9  # under the desk's beat, so that each beat takes one
-NEIGHBOUR_MEMORY = 8 * 3600
 
 
 class Watch:
@@ -91,7 +89,7 @@ class Watch:
     def _rendered(self, prompt: Prompt, event: e.Event | None) -> list[e.Event]:
         """What is due, given that a prompt leaves once it is rendered, or ends if it cannot be."""
         if isinstance(event, e.Dispatched):
-            event = event._replace(label=self._label(prompt))
+            event = event._replace(label=label_for(prompt, self._journal, self._runs))
             match self._renderer.rendering(prompt._replace(label=event.label)):
                 case None:
                     return []
@@ -104,16 +102,6 @@ class Watch:
         rendering = prompt.is_waiting and self._renderer.rendering(prompt)  # an earlier desk's
         is_failure = isinstance(rendering, Exception)
         return [e.Failed(Why.ERROR, type(rendering).__name__)] if is_failure else []
-
-    def _label(self, prompt: Prompt) -> str:
-        sightings = self._journal.sightings(prompt, prompt.opened - NEIGHBOUR_MEMORY)
-        # After /clear, the same client has a new session and the old one is no neighbour.
-        seen = [
-            Sighting(session, its_label)
-            for session, pid, its_label in sightings
-            if session == prompt.session or not pid or (pid != prompt.client and self._runs(pid))
-        ]
-        return label(prompt, seen)
 
     def _read_presence(self, live: list[Prompt], presence: Presence, now: float) -> None:
         concerned = [prompt for prompt in live if _depends_on_presence(prompt)]

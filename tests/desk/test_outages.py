@@ -242,7 +242,7 @@ def test_unreadable_replies_are_reported_once_and_in_status(world):
 def test_a_new_desk_sends_the_parts_and_the_ending_that_the_last_one_owed(world):
     world.settings["idle"] = 0
     world.sends_return = False
-    hook = world.fire(bash("word " * 1000))
+    hook = world.fire(bash("word " * 900))
     world.jobs.finish(world.jobs.pending[0])
     world.restart_desk()
     world.sends_return = True

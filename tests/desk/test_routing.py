@@ -3,7 +3,7 @@
 import pytest
 
 from relay_fsm.core.chat import Flaw
-from relay_fsm.ports import ChannelError, ForeignMessage
+from relay_fsm.ports import ChannelError, ForeignMessage, Link
 from tests.support.fakes import Shown
 from tests.support.payloads import bash, plan, questions, recorded, turn
 
@@ -456,8 +456,9 @@ def test_a_status_too_long_for_one_message_comes_whole(world):
 
 @pytest.mark.parametrize("text", ["status", "y"])
 def test_no_list_gives_away_the_tag_of_a_prompt_that_has_yet_to_be_shown(world, text):
-    world.channel.failures.append(ChannelError("Refused.", name="Refused"))
+    world.hear(ChannelError("Down.", name="Down"))
     hook = world.fire(plan())
-    listing = world.say(text)[0]
+    world.say(text)
+    [listing] = [text for text in world.hear(Link.CONNECTED) if "not sent yet" in text]
     assert "project: Plan (0 s, not sent yet)" in listing
     assert hook.tag not in listing

@@ -50,6 +50,10 @@ class FakeChannel:
             raise failure
         return self.shown[-1].ref
 
+    def amend(self, ref, message):
+        self.shown[int(ref) - FIRST_REF].item = message
+        return ref
+
     def retire(self, ref, item, outcome):
         self.shown[int(ref) - FIRST_REF].retired = outcome
 

@@ -9,7 +9,7 @@ from functools import partial
 from relay_fsm import registry
 from relay_fsm.adapters.wire import at, number_at
 from relay_fsm.core.chat import Chat, Message, Outgoing, Poll, Reply
-from relay_fsm.core.words import COMMANDS
+from relay_fsm.core.commands import COMMANDS
 from relay_fsm.home import Home
 from relay_fsm.ports import Channel, ChannelError, ForeignMessage, Link, News, Unreadable
 from . import TelegramConfig, outgoing, updates

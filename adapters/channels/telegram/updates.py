@@ -11,7 +11,7 @@ from typing import TypeGuard
 
 from relay_fsm.adapters.wire import at, list_at, number_at, text_at, units
 from relay_fsm.core.chat import Flaw, Reply
-from relay_fsm.core.words import COMMANDS
+from relay_fsm.core.commands import COMMANDS
 from .outgoing import Key, keys_under
 
 SPLIT_UNITS = 2000  # an app splits a long message at some break past this...

@@ -30,6 +30,7 @@ class Card:
     polls: tuple[Poll, ...] = ()
     buttons: tuple[Button, ...] = ()
     whole: Text | None = None  # the body uncut, if a part of what is approved was left out
+    is_routine: bool = True  # whoever has answered a few of its kind can do without `how`
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,10 @@ class Pending:
     notice: str = ""
     draft: Any = None  # what has been answered so far, if that changed
     settles_in: float | None = None  # seconds until the draft counts as `done`
+
+    @property
+    def was_used(self) -> bool:
+        return self.draft is not None
 
 
 class Kind(Protocol):
