@@ -7,12 +7,11 @@ import click
 
 from relay_fsm.cli import configured_home, json_option
 from relay_fsm.config import ConfigError, load
-from relay_fsm.core import events as e
-from relay_fsm.core.wording import LISTED, Mention, age
+from relay_fsm.core.wording import LISTED, Mention, age, mute_status
 from relay_fsm.desk.process import DeskProcess
 from relay_fsm.desk.snapshot import snapshot
 from relay_fsm.home import Home
-from relay_fsm.journal import texts
+from relay_fsm.journal import switches, texts
 from relay_fsm.journal.clock import SteadyClock
 from relay_fsm.journal.reading import read_journal
 from relay_fsm.journal.store import open_journal
@@ -35,7 +34,8 @@ def status(as_json: bool) -> None:
         if seen.ailment:
             desk |= {"link": seen.ailment, "trouble": seen.trouble}
         found = {"desk": desk, "away": seen.is_away, "prompts": _records(mentions)}
-        amiss = {"mistake": mistake, "unsent": _records(unsent)}
+        amiss = {"mistake": mistake, "unsent": _records(unsent), "muted": seen.muted_for > 0}
+        amiss["blocked"] = _records(seen.blocked)
         click.echo(json.dumps(found | {key: value for key, value in amiss.items() if value}))
         return
     click.echo(f"Relay: process {report.pid}, {seen.desk}" if report else f"Relay: {seen.desk}")
@@ -45,10 +45,16 @@ def status(as_json: bool) -> None:
         click.echo(f"Setup: {mistake}")
         click.echo("       Open prompts go on under the last good settings. New ones stay here.")
     click.echo(f"Away:  {'on' if seen.is_away else 'off'}")
+    if seen.muted_for:
+        click.echo(f"       {mute_status(seen.muted_for)}")
     click.echo(f"Open:  {len(mentions) or 'nothing'}")
     for mention in mentions:
         prompt = mention.prompt
         click.echo(f"  [{prompt.tag}] {mention} ({prompt.state}, {age(now - prompt.opened)})")
+    if seen.blocked:
+        click.echo(f"Blocked at the keyboard: {len(seen.blocked)}")
+    for mention in seen.blocked:
+        click.echo(f"  [{mention.prompt.tag}] {mention} ({age(now - mention.prompt.opened)})")
     if unsent:
         click.echo(f"Could not be sent in the last day: {len(unsent)}")
     for mention in unsent[:LISTED]:
@@ -87,5 +93,5 @@ def back() -> None:
 
 
 def _switch(on: bool) -> None:
-    with open_journal(configured_home()) as journal:
-        journal.append(None, e.Flagged(e.AWAY, on))
+    with open_journal(configured_home()) as journal, journal.write() as writer:
+        switches.set_away(writer, journal, on)

@@ -53,7 +53,7 @@ class Role(StrEnum):
     ASIDE = "aside"  # a notice about one prompt, or its `more`
     CAUTION = "caution"  # an aside that says why a reply was not used
     ENDING = "ending"
-    LOOSE = "loose"  # a hint, status or alert, which belongs to no prompt
+    LOOSE = "loose"  # a hint, status or alert, which belongs to a prompt if it lists no other
     AGENT = "agent"  # sent for an agent, and marked as such
     STRAY = "stray"  # another program's
 
@@ -168,7 +168,7 @@ class Announced(NamedTuple):
 
 
 class Alerted(NamedTuple):
-    """The owner was told that it needs the keyboard."""
+    """The owner, who has walked away from its dialog, was told that it still stands."""
 
 
 # Facts about the relay.
@@ -209,6 +209,7 @@ Fact = Drafted | Hinted | Taken | Missed | Settled | Announced | Alerted
 Event = Opened | Change | Traffic | Fact | Heard | Overheard | Flagged | Faulted | FeatureEvent
 
 AWAY = "away"  # the flag for the away switch
+MUTE = "mute:"  # begins the flag for mute, which goes on with the time when that ends
 DAMAGE_UNTOLD = "damage_untold"  # an older journal was set aside, and the owner has yet to hear
 
 

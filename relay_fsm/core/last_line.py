@@ -9,8 +9,6 @@ from relay_fsm.core.chat import Chat, Message
 from relay_fsm.core.display.text import paragraphs
 
 ROOM = 280  # characters of plain English
-PRACTICE = 3  # after so many answers of a kind, the owner knows how...
-MEMORY = 14 * 86_400  # ...for this long
 
 
 def leaving_room(chat: Chat) -> Chat:

@@ -1,5 +1,6 @@
 """When a prompt goes to the phone, comes back from it, or runs out of time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -79,9 +80,14 @@ def by_presence(
 
 
 def can_come_back(prompt: Prompt) -> bool:
-    """Whether input at the computer takes it off the phone."""
-    has_a_dialog = prompt.standing in (Standing.BESIDE_DIALOG, Standing.HIDES_DIALOG)
-    return has_a_dialog and prompt.cause is not Cause.ESCALATION
+    """Whether input at the computer takes it off the phone, as it must to show its dialog."""
+    return prompt.standing is Standing.HIDES_DIALOG
+
+
+def by_mute(prompt: Prompt) -> e.Failed | None:
+    """Whatever can wait does so, unsent. A session that has no dialog to show must not."""
+    is_stuck = prompt.state is State.SENDING and prompt.lets_go_early
+    return e.Failed(Why.SEND_FAILED, "Muted") if is_stuck else None
 
 
 def by_clock(prompt: Prompt, outage: Outage | None, refusal: str, now: float) -> e.Ending | None:
@@ -125,3 +131,27 @@ def awaits_alert(prompt: Prompt) -> bool:
         and prompt.standing is not Standing.HEADLESS
         and not (prompt.settled or prompt.alerted)
     )
+
+
+def awaits_reminder(prompt: Prompt) -> bool:
+    """Whether it is on the phone, and the owner may yet come and go without answering it."""
+    is_live_on_both = prompt.state is State.SENT and prompt.standing is Standing.BESIDE_DIALOG
+    return is_live_on_both and prompt.idle > 0 and not prompt.alerted
+
+
+def has_left_again(prompt: Prompt, reading: Reading | None) -> bool:
+    """Whether the computer has had input since it was sent, and is idle once more."""
+    if reading is None or reading.idle is None or prompt.sent is None:
+        return False
+    return prompt.idle <= reading.idle < reading.time - prompt.sent
+
+
+def at_the_keyboard(live: list[Prompt], shows_dialog: Callable[[str], bool | None]) -> list[Prompt]:
+    """Those that block a session with a dialog, and cannot be answered from the phone."""
+    return [
+        prompt
+        for prompt in live
+        if prompt.standing in (Standing.BESIDE_DIALOG, Standing.HIDES_DIALOG)
+        and not (prompt.is_waiting or prompt.settled or prompt.verdict or prompt.kind == "continue")
+        and shows_dialog(prompt.status_file) is not False
+    ]

@@ -75,6 +75,9 @@ class Verdict(StrEnum):
     REPLY = "reply"
 
 
+REFUSALS = (Verdict.DENY, Verdict.KEEP_PLANNING, Verdict.DECLINE)
+
+
 class Answer(NamedTuple):
     verdict: Verdict
     receipt: str  # what the owner is told was done

@@ -1,33 +1,36 @@
 """What the relay says for itself: endings, hints, alerts and status."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from relay_fsm.core.chat import Flaw
+from relay_fsm.core.chat import Chat, Flaw
 from relay_fsm.core.events import Standing, Why
-from relay_fsm.core.prompt import BARE_DIALOG, Prompt, State
+from relay_fsm.core.prompt import BARE_DIALOG, REFUSALS, Prompt, State
+from relay_fsm.core.routing.doubts import Doubt
 
 LISTED = 12  # prompts in one list
 
 _HELP = """To answer a prompt, react with 👍 or 👎, reply to its message, or start with its tag, \
-as in “a3f1 y”. While only one is waiting, plain text does too.
+as in “a3f1 y”.{plain}
 
 To a prompt:
 more – what was shortened, and what led up to it
 reveal – show what is masked, if this chat is end-to-end encrypted
 dismiss – leave it for the computer
 
-On their own:"""
+At any time:"""
 
 AWAY = "Away is on. Everything comes here until you send “back” or type a prompt."
 BACK = "Away is off. Prompts come here only while the computer is idle."
+UNMUTED = "Mute is off. Whatever still stands comes now."
 NOTHING_WAITING = "Nothing is waiting for an answer."
-TOO_EARLY = "Not used: that came before the last part. Read to the end, then answer that part."
+TOO_EARLY = "Not used: that came before the last part was sent. Read to the end, and answer there."
 FOLLOW_UP = (
     "Not used: your message before this one was the answer, and has gone. If this was meant to go "
     "with it, send it again to the next prompt."
 )
-ODD_REACTION = "Not used: only 👍 and 👎 count as reactions."
+ODD_REACTION = "Not used: that reaction is no clear yes or no. Use 👍 or 👎."
 ATTACHMENT = "Not used: pictures, files and forwards cannot be passed on, nor any text with them."
 NOT_RENDERED = "⚠ That could not be shown. On the computer, desk.log says why."
 LAST_NOTICE = "For the next minute, you may not be told about replies that are not used."
@@ -42,6 +45,22 @@ FLAWS = {
     Flaw.EDITED: "An edit changes nothing here. Send a new message.",
     Flaw.VOICE: "Voice notes cannot be read here. Type it instead.",
     Flaw.CUT: "Not used: that was too long to arrive whole. Send a shorter one.",
+}
+
+_DOUBTS = {
+    Doubt.UNKNOWN_TAG: "no prompt here has that tag",
+    Doubt.ONLY_A_TAG: "that was a tag with no answer after it",
+    Doubt.TWO_NAMED: "its tag and the message that it quotes are not the same prompt",
+    Doubt.NO_PROMPT_NAMED: "the message that it quotes is not a prompt",
+    Doubt.UNKNOWN_MESSAGE: "the relay does not know the message that it answers",
+    Doubt.ACKNOWLEDGES: "to a notice, that may only mean “understood”",
+    Doubt.OLD_AMONG_NOTES: "among your notes, a plain answer counts only for five minutes",
+    Doubt.SEVERAL: "more than one prompt is waiting",
+    Doubt.OTHER_VOICE: "it may have been meant for someone else in this chat",
+    Doubt.EARLIER_PROMPT: "it may have been meant for an earlier prompt, which has ended",
+    Doubt.DELAYED: "your phone seems to have been offline when you wrote it",
+    Doubt.TOO_SOON: "you wrote it before you could have read the prompt",
+    Doubt.NOT_LAST: "the relay has written about something else since the prompt",
 }
 
 # Why a prompt ended: as the phone says it then, and as `log` and `show` tell it afterwards.
@@ -82,6 +101,16 @@ class Mention:
         return ": ".join(filter(None, (self.label, self.brief or self.prompt.tool)))
 
 
+@dataclass(frozen=True)
+class Status:
+    waiting: Sequence[Mention]
+    blocked: Sequence[Mention]  # at a dialog that only the keyboard can answer
+    unsent: Sequence[Mention]
+    is_away: bool
+    muted_for: float
+    trouble: str
+
+
 def about(prompt: Prompt, notice: str) -> str:
     return f"[{prompt.tag}] {notice}"
 
@@ -107,7 +136,7 @@ def how_it_ended(mention: Mention) -> str:
     if prompt.missed:
         return "⚠ Your answer did not arrive: the session had stopped waiting for it."
     if prompt.state is State.ANSWERED:
-        return f"✓ {_receipt(mention)}."
+        return f"{'🚫' if prompt.verdict in REFUSALS else '✓'} {_receipt(mention)}."
     cause, _ = cause_of(prompt.why)
     if prompt.standing is Standing.AFTER_TURN:
         cause = "You carried on at the computer" if prompt.why is Why.SETTLED_LOCALLY else cause
@@ -118,21 +147,57 @@ def how_it_ended(mention: Mention) -> str:
     return f"{cause}.{aftermath}"
 
 
+def is_bad_news(prompt: Prompt) -> bool:
+    """Whether its ending should ring: an answer was lost, or a session went without one."""
+    went_without = prompt.state is State.TIMED_OUT and prompt.standing is not Standing.AFTER_TURN
+    return went_without or prompt.missed or prompt.overruled or prompt.state is State.FAILED
+
+
 def cause_of(why: Why | None) -> tuple[str, str]:
     """A newer version may have recorded a cause that this one has no words for."""
     return _CAUSES.get(why, ("Ended", "it ended"))
 
 
-def how_to(commands: Mapping[str, str]) -> str:
-    return "\n".join([_HELP, *(f"{name} – {does}" for name, does in commands.items() if does)])
+def how_to(commands: Mapping[str, str], chat: Chat) -> str:
+    plain = "a plain yes, no or number" if chat.holds_notes else "plain text"
+    offer = f" While only one is waiting, {plain} usually does too." if chat.hears_all else ""
+    rows = (f"/{name} – {does}" for name, does in commands.items() if name != "help")
+    return "\n".join([_HELP.format(plain=offer), *rows])
 
 
-def hint(waiting: Sequence[Mention], now: float) -> str:
-    return f"Not used, in case it was meant for something else. {_how(waiting, now)}"
+def hint(doubt: Doubt, waiting: Sequence[Mention], now: float) -> str:
+    if doubt is Doubt.NOTE:
+        return f"That was taken for a note and left alone. {_how(waiting, now)}"
+    return f"Not used: {_DOUBTS[doubt]}. {_how(waiting, now)}"
 
 
-def note_hint(waiting: Sequence[Mention], now: float) -> str:
-    return f"That was taken for a note and left alone. {_how(waiting, now)}"
+def near_command(meant: str | None) -> str:
+    if meant == "mute":
+        return "Not used. Send /mute alone, or with a time, as in /mute 45m or /mute 2h."
+    if meant:
+        return f"Not used. For the command, send /{meant} alone. As an answer, it needs more words."
+    return "Not used: that is no command here. /help lists them."
+
+
+def ask_again(mention: Mention, queued: float) -> str:
+    text = (
+        f"Not used: your answer waited {age(queued)} for the computer, and things may have changed."
+        f" If you still mean it, answer the prompt again.\n{mention}"
+    )
+    return about(mention.prompt, text)
+
+
+def reminder(waiting: Sequence[Mention], now: float) -> str:
+    return f"Still waiting. {_how(waiting, now)}"
+
+
+def muted(seconds: float | None) -> str:
+    until = f"for {span(seconds)}, or until /unmute" if seconds else "until /unmute"
+    return f"Muted {until}. Whatever still stands comes then."
+
+
+def mute_status(seconds: float) -> str:
+    return "Muted until /unmute." if seconds == math.inf else f"Muted for another {span(seconds)}."
 
 
 def stale_command(seconds: float) -> str:
@@ -163,14 +228,23 @@ def alert(mention: Mention) -> str:
     return f"{mention.label} needs you at the keyboard: {mention.brief or mention.prompt.tool}"
 
 
-def status(
-    waiting: Sequence[Mention], unsent: Sequence[Mention], away: bool, trouble: str, now: float
-) -> str:
-    listing = f"Waiting:\n{_list(waiting, now)}" if waiting else NOTHING_WAITING
-    if unsent:
-        listing += f"\nCould not be sent in the last day:\n{_list(unsent, now)}"
-    health = f"⚠ {trouble}" if trouble else "The connection is fine."
-    return f"{listing}\nAway is {'on' if away else 'off'}. {health}"
+def status(state: Status, now: float) -> str:
+    rows = [f"Waiting:\n{_list(state.waiting, now)}" if state.waiting else NOTHING_WAITING]
+    if state.blocked:
+        rows.append(f"Blocked at the keyboard:\n{_list(state.blocked, now)}")
+    if state.unsent:
+        rows.append(f"Could not be sent in the last day:\n{_list(state.unsent, now)}")
+    if state.muted_for:
+        rows.append(mute_status(state.muted_for))
+    health = f"⚠ {state.trouble}" if state.trouble else "The connection is fine."
+    return "\n".join([*rows, f"Away is {'on' if state.is_away else 'off'}. {health}"])
+
+
+def span(seconds: float) -> str:
+    """To the minute, where `age` would round down to the hour."""
+    hours, minutes = divmod(round(seconds / 60), 60)
+    parts = [f"{count} {unit}" for count, unit in ((hours, "h"), (minutes, "min")) if count]
+    return " ".join(parts) if seconds >= 60 else age(seconds)
 
 
 def age(seconds: float) -> str:
@@ -196,6 +270,6 @@ def _list(waiting: Sequence[Mention], now: float) -> str:
 
 def _row(mention: Mention, now: float) -> str:
     prompt, waited = mention.prompt, age(now - mention.prompt.opened)
-    if prompt.state is State.SENDING:
-        return f"• {mention} ({waited}, not sent yet)"  # its tag would answer it unseen
+    if prompt.is_open and prompt.sent is None:  # its tag would answer it unseen
+        return f"• {mention} ({waited}{', not sent yet' if prompt.is_waiting else ''})"
     return f"[{prompt.tag}] {mention} ({waited})"

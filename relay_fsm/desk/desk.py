@@ -12,13 +12,15 @@ from relay_fsm.core.chat import Message, Reply
 from relay_fsm.core.display.text import Text
 from relay_fsm.core.events import Cause, Why
 from relay_fsm.core.prompt import Prompt
+from relay_fsm.desk.chat_commands import ChatCommands, FeatureCommand
 from relay_fsm.desk.features import Services
 from relay_fsm.desk.health import Health
 from relay_fsm.desk.housekeeping import Housekeeping
-from relay_fsm.desk.inbox import ChatCommand, Inbox
+from relay_fsm.desk.inbox import Inbox
 from relay_fsm.desk.outbox import Outbox
 from relay_fsm.desk.process import LinkState
 from relay_fsm.desk.renderer import Renderer
+from relay_fsm.desk.scenes import Scenes
 from relay_fsm.desk.sends import Owed
 from relay_fsm.desk.watch import Watch
 from relay_fsm.journal import texts
@@ -49,22 +51,24 @@ class Desk:
         self.live: list[Prompt] = []
         self.is_closing = False  # its channel is about to go, so it sends only what it owes
         self._seq = 0
+        self._warned: set[str] = set()  # the prompts that the last word of a gap listed
         self._journal = journal
         self._channel = channel
         self._jobs = jobs
         self._log = log
         self.renderer = renderer = Renderer(journal, channel.chat, jobs)
-        owed = Owed(journal, channel.chat, renderer)
+        scenes = Scenes(journal, channel.chat)
+        owed = Owed(journal, channel.chat, renderer, scenes)
         self._outbox = outbox = Outbox(journal, channel, owed, self.health, jobs, log)
         erased = self.housekeeping.note_erasure
         services = Services(journal, channel, outbox, self.health, jobs, log, erased)
         self.features = [spec.start(services, config) for spec in features]
         commands = {
-            name: ChatCommand(does, partial(feature.command, name))
+            name: FeatureCommand(does, partial(feature.command, name))
             for spec, feature in zip(features, self.features, strict=True)
             for name, does in spec.chat_commands.items()
         }
-        self._inbox = Inbox(services, renderer, commands)
+        self._inbox = Inbox(services, renderer, scenes, ChatCommands(services, computer, commands))
         self._watch = Watch(services, computer, renderer)
 
     @property
@@ -115,7 +119,9 @@ class Desk:
     def step(self) -> float:
         """Do all that is due, and return how many seconds may pass before the next step."""
         if self.is_closing:
-            self._outbox.step([prompt for prompt in self._refresh() if not prompt.is_open], [])
+            self._outbox.step(
+                [prompt for prompt in self._refresh() if not prompt.is_open], [], set()
+            )
             return BUSY_BEAT
         now = self._journal.clock()
         self._inbox.step(now, self._refresh())
@@ -124,7 +130,7 @@ class Desk:
         self._warn_of_lost_replies(now)
         for feature in self.features:
             feature.step(now)
-        self._outbox.step(live, self._watch.alerts(now, live))
+        self._outbox.step(live, self._watch.alerts(now, live), self._inbox.summoned)
         self.renderer.keep_only(live)
         self.housekeeping.step(now)
         return min(BUSY_BEAT if self.is_busy else QUIET_BEAT, self._outbox.pause(now))
@@ -155,7 +161,8 @@ class Desk:
             if isinstance(ref, str):
                 self.hear(ports.ForeignMessage(ref))
 
-        if self.health.outage is None and any(prompt.is_waiting for prompt in self.live):
+        is_heard = self.health.outage is None and not self._outbox.is_muted
+        if is_heard and any(prompt.is_waiting for prompt in self.live):
             message = Message(Text(wording.JOURNAL_FAILING))
             self._jobs.start(partial(self._channel.send, message), sent)
 
@@ -167,6 +174,8 @@ class Desk:
 
     def _warn_of_lost_replies(self, now: float) -> None:
         health = self.health
+        if not (health.exposed or health.unreadable_untold) or self._outbox.is_muted:
+            return
         if health.exposed and health.is_caught_up(now):
             exposed = [
                 texts.mention(self._journal, prompt)
@@ -174,7 +183,9 @@ class Desk:
                 if prompt.is_waiting and prompt.id in health.exposed
             ]
             if exposed:
-                self._outbox.notices.say(wording.gap(exposed, now))
+                # A prompt can wait all day, and a poor connection must not ring for it all day.
+                warned, self._warned = self._warned, {mention.prompt.id for mention in exposed}
+                self._outbox.notices.say(wording.gap(exposed, now), quiet=self._warned <= warned)
             health.exposed = set()
         if health.unreadable_untold and any(prompt.is_waiting for prompt in self.live):
             self._outbox.notices.notice(wording.unreadable(health.unreadable))

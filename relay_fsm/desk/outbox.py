@@ -8,10 +8,13 @@ from functools import partial
 from logging import Logger
 
 from relay_fsm.core import events as e
+from relay_fsm.core.chat import Message
 from relay_fsm.core.events import Role, Why
 from relay_fsm.core.prompt import Prompt
 from relay_fsm.desk.health import Health
-from relay_fsm.desk.sends import LOOSE, Notices, Owed, Send, damage_notice
+from relay_fsm.desk.notices import Notices
+from relay_fsm.desk.sends import LOOSE, Owed, Send, damage_notice
+from relay_fsm.journal import switches
 from relay_fsm.journal.store import Journal
 from relay_fsm.ports import Channel, ChannelError, Jobs, as_channel_error
 
@@ -64,6 +67,11 @@ class Outbox:
     def is_rate_limited(self) -> bool:
         return self._journal.clock() < self._rate_limit.until
 
+    @property
+    def is_muted(self) -> bool:
+        """Then only responses to the owner may be said. All else must wait."""
+        return switches.muted_for(self._journal, self._journal.clock()) > 0
+
     def pause(self, now: float) -> float:
         """How long a rate limit, or the pace that follows one, still holds everything back."""
         return self._rate_limit.until - now if now < self._rate_limit.until else math.inf
@@ -82,7 +90,7 @@ class Outbox:
             if post.posted is None and post.id not in self.in_flight:
                 self._journal.append(post.prompt, e.Unanswered(post.id))
 
-    def step(self, live: list[Prompt], alerts: list[Prompt]) -> None:
+    def step(self, live: list[Prompt], alerts: list[Prompt], summoned: set[str]) -> None:
         now = self._journal.clock()
         self.notices.drop_stale({prompt.id for prompt in live if prompt.is_open})
         queued = (send.lanes[0] for send in self.notices.next_parts)
@@ -92,7 +100,12 @@ class Outbox:
             return
         busy = {lane for send in self.in_flight.values() for lane in send.lanes}
         busy |= {lane for lane, backoff in self._backoffs.items() if now < backoff.until}
-        for send in self._due(live, alerts, busy, now):
+        free = [prompt for prompt in live if prompt.id not in busy]
+        if self.is_muted:
+            due = self._responses(free, live, summoned)
+        else:
+            due = self._due(free, live, alerts, LOOSE not in busy, now)
+        for send in due:
             if len(self.in_flight) >= (1 if self._is_paced else MOST_AT_ONCE):
                 break
             if busy.isdisjoint(send.lanes):
@@ -100,19 +113,31 @@ class Outbox:
                 self._launch(send)
         self._is_paced &= bool(self.in_flight)
 
-    def _due(
-        self, live: list[Prompt], alerts: list[Prompt], busy: set[str], now: float
+    def _responses(
+        self, free: list[Prompt], live: list[Prompt], summoned: set[str]
     ) -> Iterator[Send]:
-        free = [prompt for prompt in live if prompt.id not in busy]
+        yield from self._pieces([p for p in free if p.id in summoned], live)
+        by_the_owner = [p for p in free if p.verdict or p.why is Why.DISMISSED]
+        yield from self._owed.endings([p for p in by_the_owner if p.is_untold], live)
+        yield from self.notices.next_parts
+
+    def _due(
+        self,
+        free: list[Prompt],
+        live: list[Prompt],
+        alerts: list[Prompt],
+        may_apologise: bool,
+        now: float,
+    ) -> Iterator[Send]:
         # In a queue, what the owner or a session is waiting for goes ahead of the other prompts.
         yield from self._pieces([p for p in free if p.lets_go_early or not self._is_paced], live)
         yield from self._owed.endings([p for p in free if p.is_untold], live)
         if self._journal.flag(e.DAMAGE_UNTOLD):
             yield damage_notice()
-        if LOOSE not in busy and (unsent := self._untold_unsent(now)):
+        if may_apologise and (unsent := self._untold_unsent(now)):
             yield self._owed.apology(unsent, now)
         yield from self.notices.next_parts
-        yield from map(self._owed.alert, alerts)
+        yield from self._owed.alerts(alerts, now)
         yield from self._pieces(free if self._is_paced else [], live)
 
     def _untold_unsent(self, now: float) -> list[Prompt]:
@@ -135,11 +160,24 @@ class Outbox:
             self._jobs.start(partial(self._send, send), partial(self._finish, attempt))
 
     def _send(self, send: Send) -> str:
-        ref = self._channel.send(send.item)
+        ref = self._amend(*send.amends) if send.amends else None
+        if ref is None:
+            ref = self._channel.send(send.item)
         for posted in send.retires:
             with suppress(ChannelError):  # a late vote gets a notice anyway
                 self._channel.retire(*posted)
         return ref
+
+    def _amend(self, ref: str, message: Message) -> str | None:
+        """None if it cannot be done, as when the owner has deleted the message."""
+        try:
+            amended = self._channel.amend(ref, message)
+        except ChannelError as error:
+            if error.final:
+                return None
+            raise
+        # A reply that names the old ref does not show that the phone has had the change.
+        return "" if amended == ref else amended
 
     def _finish(self, attempt: int, result: str | Exception) -> None:
         send = self.in_flight[attempt]

@@ -1,29 +1,30 @@
-"""What there is to send: what the journal shows to be owed, and what the desk says in passing."""
+"""What the journal shows to be owed to the phone."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from relay_fsm.core import events as e
-from relay_fsm.core import last_line, wording
+from relay_fsm.core import last_line, routing, wording
 from relay_fsm.core.chat import Chat, Message, Outgoing
-from relay_fsm.core.compose import Composed, from_agent
+from relay_fsm.core.compose import Composed
 from relay_fsm.core.display.parts import paginate
 from relay_fsm.core.display.text import Text
 from relay_fsm.core.events import Role, Standing, Why
 from relay_fsm.core.prompt import Prompt, State
+from relay_fsm.core.routing import doubts
 from relay_fsm.desk.renderer import Renderer
+from relay_fsm.desk.scenes import Scenes
 from relay_fsm.journal import texts
-from relay_fsm.journal.queries import Queries
+from relay_fsm.journal.store import Journal
 
 LOOSE = "loose"  # the lane for messages that belong to no prompt
 ENDINGS_TOGETHER = 4  # as many as fit one message, whatever their script
 
 Retirement = tuple[str, Outgoing, str]  # the arguments of `Channel.retire`
+Amendment = tuple[str, Message]  # and of `Channel.amend`
 
-NOTICES_A_MINUTE = 10
-NOTICE_LIFE = 3600.0  # it outlasts passing trouble, but a later one would only confuse
-AGENT_LIFE = 45.0  # less than the agent waits, so that nothing goes out after it has given up
+PRACTICE = 3  # after so many answers of a kind, the owner knows how...
+MEMORY = 14 * 86_400  # ...for this long
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +37,12 @@ class Send:
     parts: int = 0
     then: tuple[tuple[str | None, e.Event], ...] = ()  # recorded once it is posted
     retires: tuple[Retirement, ...] = ()
+    amends: Amendment | None = None  # in place of the item, if that works
 
 
 class Owed:
-    def __init__(self, journal: Queries, chat: Chat, renderer: Renderer) -> None:
+    def __init__(self, journal: Journal, chat: Chat, renderer: Renderer, scenes: Scenes) -> None:
+        self._scenes = scenes
         self._chat = chat
         self._journal = journal
         self._renderer = renderer
@@ -55,33 +58,30 @@ class Owed:
             return Send(polls[0], Role.POLL, lanes, prompt.id, position) if polls else None
         count = len(composed.parts)
         position = min(prompt.parts_posted, count - 1)
-        message = composed.parts[position]
-        if position == count - 1:
-            how = last_line.how_to_answer(
-                composed.how, prompt.tag, self._chat, is_known=False, takes_plain=True
-            )
-            message = last_line.added(message, how, self._chat) or message
-        part = Send(message, Role.PART, lanes, prompt.id, position, count)
+        message = replace(composed.parts[position], quiet=position > 0)
         if position < count - 1:
-            return part
+            return Send(message, Role.PART, lanes, prompt.id, position, count)
+        message = last_line.added(message, self._how(prompt, composed), self._chat) or message
+        sent = ((prompt.id, e.Sent()),)
         replaced = [other for other in live if other.is_untold and _succeeds(prompt, other)]
-        return self._announcing(replace(part, then=((prompt.id, e.Sent()),)), replaced)
+        last = Send(message, Role.PART, lanes, prompt.id, position, count, sent)
+        return self._announcing(last, replaced)
 
     def endings(self, untold: list[Prompt], live: list[Prompt]) -> Iterator[Send]:
-        """A receipt gets a message of its own, which can be replied to. Other endings share."""
+        """Where it can, a quiet ending is written on its prompt. Others are messages.
+
+        A receipt gets a message of its own, which can be replied to, and the rest share.
+        """
         untold = [p for p in untold if self._renderer.rendering(p) is not None]  # for its buttons
-        receipts = [[prompt] for prompt in untold if prompt.state is State.ANSWERED]
-        rest = [
-            prompt
-            for prompt in untold
-            if prompt.state is not State.ANSWERED and not any(_succeeds(p, prompt) for p in live)
-        ]
-        shared = [rest[n : n + ENDINGS_TOGETHER] for n in range(0, len(rest), ENDINGS_TOGETHER)]
-        for group in receipts + shared:
-            text = "\n\n".join(wording.ending(texts.mention(self._journal, p)) for p in group)
-            lanes = tuple(prompt.id for prompt in group)
-            owner = lanes[0] if len(group) == 1 else None
-            yield self._announcing(Send(self._message(text), Role.ENDING, lanes, owner), group)
+        rest = []
+        for prompt in (p for p in untold if not any(_succeeds(turn, p) for turn in live)):
+            amends = self._amendment(prompt)
+            if amends or prompt.state is State.ANSWERED:
+                yield self._ending([prompt], amends)
+            else:
+                rest.append(prompt)
+        for start in range(0, len(rest), ENDINGS_TOGETHER):
+            yield self._ending(rest[start : start + ENDINGS_TOGETHER])
 
     def apology(self, unsent: list[Prompt], now: float) -> Send:
         """One message for all the prompts that never reached the phone."""
@@ -89,9 +89,46 @@ class Owed:
         told = tuple((prompt.id, e.Announced(prompt.story)) for prompt in unsent)
         return Send(self._message(text), Role.LOOSE, then=told)
 
-    def alert(self, prompt: Prompt) -> Send:
-        message = self._message(wording.alert(texts.mention(self._journal, prompt)))
-        return Send(message, Role.LOOSE, (prompt.id,), then=((prompt.id, e.Alerted()),))
+    def alerts(self, prompts: list[Prompt], now: float) -> Iterator[Send]:
+        """One reminder of those that are on the phone, and an alert for each of the others."""
+        if waiting := [prompt for prompt in prompts if prompt.is_waiting]:
+            text = wording.reminder([texts.mention(self._journal, p) for p in waiting], now)
+            message = replace(self._message(text), quotes=self._journal.last_part(waiting[0]))
+            only = routing.only_one(waiting)
+            yield _alerting(Send(message, Role.LOOSE, prompt=only and only.id), waiting)
+        for prompt in (prompt for prompt in prompts if not prompt.is_waiting):
+            message = self._message(wording.alert(texts.mention(self._journal, prompt)))
+            yield _alerting(Send(message, Role.LOOSE), [prompt])
+
+    def _how(self, prompt: Prompt, composed: Composed) -> str:
+        now = self._journal.clock()
+        answers = self._journal.count_answered(prompt.kind, now - MEMORY, PRACTICE)
+        is_known = composed.is_routine and answers == PRACTICE
+        # Whoever knows how is not warned of a doubt that passes within seconds.
+        written = now + (doubts.LINGER if is_known else doubts.READING_TIME)
+        scene = self._scenes.of_plain_text(now, now - doubts.LINGER)
+        takes_plain = doubts.about_rivals(prompt, scene, written, is_a_pick=True) is None
+        return last_line.how_to_answer(
+            composed.how, prompt.tag, self._chat, is_known=is_known, takes_plain=takes_plain
+        )
+
+    def _amendment(self, prompt: Prompt) -> Amendment | None:
+        """Not if the phone may have a copy of the prompt that cannot be reached."""
+        composed = self._renderer.rendering(prompt)
+        if wording.is_bad_news(prompt) or prompt.unconfirmed or not self._chat.can_amend:
+            return None
+        if not (isinstance(composed, Composed) and (ref := self._journal.last_part(prompt))):
+            return None
+        outcome = wording.how_it_ended(texts.mention(self._journal, prompt))
+        message = last_line.added(Message(composed.parts[-1].text), outcome, self._chat)
+        return (ref, message) if message else None
+
+    def _ending(self, ended: list[Prompt], amends: Amendment | None = None) -> Send:
+        text = "\n\n".join(wording.ending(texts.mention(self._journal, p)) for p in ended)
+        message = replace(self._message(text), quiet=not any(map(wording.is_bad_news, ended)))
+        lanes = tuple(prompt.id for prompt in ended)
+        owner = lanes[0] if len(ended) == 1 else None
+        return self._announcing(Send(message, Role.ENDING, lanes, owner, amends=amends), ended)
 
     def _message(self, text: str) -> Message:
         return paginate(Text(text), "", self._chat)[0]
@@ -102,8 +139,8 @@ class Owed:
             (ref, item, wording.how_it_ended(texts.mention(self._journal, prompt)))
             for prompt in ended
             for ref, item in self._renderer.controls(prompt)
-            if isinstance(item, Message)
-            or not prompt.told  # an outcome can change, but a poll closes once
+            # An outcome can change, but a poll closes once.
+            if (send.amends is None if isinstance(item, Message) else not prompt.told)
         )
         return replace(send, then=send.then + told, retires=retires)
 
@@ -113,92 +150,12 @@ def damage_notice() -> Send:
     return Send(Message(Text(wording.DAMAGE)), Role.LOOSE, then=((None, told),))
 
 
+def _alerting(send: Send, prompts: list[Prompt]) -> Send:
+    lanes = tuple(prompt.id for prompt in prompts)
+    return replace(send, lanes=lanes, then=tuple((lane, e.Alerted()) for lane in lanes))
+
+
 def _succeeds(turn: Prompt, older: Prompt) -> bool:
     """Whether the turn will be the older one's ending, provided that it reaches the phone."""
     is_unsent_turn = turn.standing is Standing.AFTER_TURN and turn.is_open and turn.sent is None
     return older.why is Why.REPLACED and is_unsent_turn and turn.session == older.session
-
-
-@dataclass
-class _Notice:
-    parts: list[Send]  # those yet to be posted
-    expires: float
-    while_open: str | None = None  # a prompt, after whose end it would make no sense
-    otherwise: e.Event | None = None
-
-
-class Notices:
-    def __init__(self, chat: Chat, clock: Callable[[], float]) -> None:
-        self._chat = chat
-        self._clock = clock
-        self._queue: list[_Notice] = []
-        self._noticed: deque[float] = deque(maxlen=NOTICES_A_MINUTE)
-
-    def say(
-        self,
-        message: Message | str,
-        about: Prompt | None = None,
-        role: Role = Role.ASIDE,
-        then: e.Event | None = None,
-    ) -> None:
-        """`then` is recorded once it is posted."""
-        tag = about.tag if about else ""
-        parts = paginate(Text(message), tag, self._chat) if isinstance(message, str) else [message]
-        sends = [
-            Send(part, role, (about.id,), about.id) if about else Send(part, Role.LOOSE, (LOOSE,))
-            for part in parts
-        ]
-        while_open = about.id if about and about.is_open else None
-        expires = self._clock() + NOTICE_LIFE
-        self._queue.append(_Notice(_ending_in(then, sends), expires, while_open))
-
-    def say_for_agent(
-        self, text: str, then: e.Event | None = None, otherwise: e.Event | None = None
-    ) -> None:
-        """An agent's words, marked as such. One of the events records how that went."""
-        sends = [Send(part, Role.AGENT, (Role.AGENT,)) for part in from_agent(text, self._chat)]
-        expires = self._clock() + AGENT_LIFE
-        self._queue.append(_Notice(_ending_in(then, sends), expires, otherwise=otherwise))
-
-    def notice(self, text: str, about: Prompt | None = None, role: Role = Role.ASIDE) -> None:
-        """Like `say`, but dropped past ten a minute. The tenth says so."""
-        now = self._clock()
-        recent = sum(now - 60 < time <= now for time in self._noticed)
-        if recent < NOTICES_A_MINUTE:
-            self._noticed.append(now)
-            is_last = recent == NOTICES_A_MINUTE - 1
-            self.say(f"{text}\n{wording.LAST_NOTICE}" if is_last else text, about, role)
-
-    @property
-    def next_parts(self) -> list[Send]:
-        return [notice.parts[0] for notice in self._queue if notice.parts]
-
-    def drop_stale(self, open_prompts: set[str]) -> None:
-        self._queue = [
-            notice
-            for notice in self._queue
-            if notice.parts
-            and self._clock() < notice.expires
-            and (notice.while_open is None or notice.while_open in open_prompts)
-        ]
-
-    def consequence_of_losing(self, part: Send) -> e.Event | None:
-        notice = self._holding(part)
-        return notice.otherwise if notice else None
-
-    def posted(self, part: Send) -> None:
-        if notice := self._holding(part):
-            notice.parts.remove(part)
-
-    def abandon(self, part: Send) -> None:
-        """With the parts after it, which would make no sense alone."""
-        if notice := self._holding(part):
-            notice.parts.clear()
-
-    def _holding(self, part: Send) -> _Notice | None:
-        return next((notice for notice in self._queue if part in notice.parts), None)
-
-
-def _ending_in(event: e.Event | None, sends: list[Send]) -> list[Send]:
-    *first, last = sends
-    return [*first, last if event is None else replace(last, then=((None, event),))]

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+from relay_fsm import registry
 from relay_fsm.core.events import AWAY
+from relay_fsm.core.policy import at_the_keyboard
 from relay_fsm.core.wording import Mention
 from relay_fsm.desk.process import UNRESPONSIVE, DeskProcess, LinkState, Report
 from relay_fsm.home import Home
-from relay_fsm.journal import texts
+from relay_fsm.journal import switches, texts
+from relay_fsm.journal.clock import SteadyClock
 from relay_fsm.journal.queries import Queries
 
 _LINKS = {LinkState.UP: "connected", LinkState.DOWN: "not connected"}
@@ -23,6 +26,8 @@ class Snapshot:
     ailment: str  # why its report cannot be believed
     is_away: bool
     mentions: list[Mention]  # of the open prompts
+    blocked: list[Mention]  # of those that have ended, and left their dialog standing
+    muted_for: float
 
     @property
     def desk(self) -> str:
@@ -43,7 +48,15 @@ def snapshot(home: Home, journal: Queries) -> Snapshot:
     mentions = [texts.mention(journal, prompt) for prompt in journal.open_prompts()]
     report = process.report() if is_running else None
     ailment = _ailment(process) if is_running else ""
-    return Snapshot(is_running, report, ailment, journal.flag(AWAY), mentions)
+    ended = [prompt for prompt in journal.live() if not prompt.is_open]
+    blocked = [texts.mention(journal, p) for p in at_the_keyboard(ended, shows_dialog)]
+    muted_for = switches.muted_for(journal, SteadyClock(home)())
+    return Snapshot(is_running, report, ailment, journal.flag(AWAY), mentions, blocked, muted_for)
+
+
+def shows_dialog(status_file: str) -> bool | None:
+    answers = (client.shows_dialog(status_file) for client in registry.clients())
+    return next((answer for answer in answers if answer is not None), None)
 
 
 def _ailment(process: DeskProcess) -> str:

@@ -11,9 +11,11 @@ from relay_fsm.core.policy import Owner, Presence, Reading
 from relay_fsm.core.prompt import BARE_DIALOG, Prompt, State
 from relay_fsm.desk.features import Services
 from relay_fsm.desk.renderer import Renderer, label_for
+from relay_fsm.journal import switches
 from relay_fsm.ports import Computer
 
 READING_INTERVAL = 0.9  # under the desk's beat, so that each beat takes one
+UNHURRIED_INTERVAL = 15.0  # for a reminder, which may be watched for all day
 
 
 class Watch:
@@ -54,12 +56,16 @@ class Watch:
     def alerts(self, now: float, live: list[Prompt]) -> list[Prompt]:
         """The prompts that stand at a dialog which the owner has walked away from."""
         presence = Presence(self._journal.flag(e.AWAY), self._reading)
-        return [
+        left = [
             prompt
-            for prompt in filter(policy.awaits_alert, live)
-            if policy.whereabouts(prompt, presence, now) is Owner.AWAY
-            and self._computer.shows_dialog(prompt.status_file) is not False
+            for prompt in live
+            if (policy.awaits_reminder(prompt) and policy.has_left_again(prompt, self._reading))
+            or (
+                policy.awaits_alert(prompt)
+                and policy.whereabouts(prompt, presence, now) is Owner.AWAY
+            )
         ]
+        return [p for p in left if self._computer.shows_dialog(p.status_file) is not False]
 
     def _due(
         self, prompt: Prompt, presence: Presence, summoned: bool, now: float
@@ -72,7 +78,7 @@ class Watch:
             event = self._by_clock(prompt, now)
             if event is None and hook_gone is None:
                 event = policy.by_presence(prompt, presence, now)
-            if event is None and summoned:
+            if event is None and summoned and prompt.state is State.HELD:
                 event = e.Dispatched(Cause.REPLY)
         return event
 
@@ -84,6 +90,8 @@ class Watch:
         )
 
     def _by_clock(self, prompt: Prompt, now: float) -> e.Ending | None:
+        if (ending := policy.by_mute(prompt)) and switches.muted_for(self._journal, now):
+            return ending
         return policy.by_clock(prompt, self._health.outage, self._outbox.refusal(prompt), now)
 
     def _rendered(self, prompt: Prompt, event: e.Event | None) -> list[e.Event]:
@@ -104,10 +112,11 @@ class Watch:
         return [e.Failed(Why.ERROR, type(rendering).__name__)] if is_failure else []
 
     def _read_presence(self, live: list[Prompt], presence: Presence, now: float) -> None:
-        concerned = [prompt for prompt in live if _depends_on_presence(prompt)]
-        if self._is_reading or presence.switch or not concerned:
+        concerned = [] if presence.switch else list(filter(_depends_on_presence, live))
+        if self._is_reading or not (concerned or any(map(policy.awaits_reminder, live))):
             return
-        needed = max(now - READING_INTERVAL, *(prompt.opened for prompt in concerned))
+        interval = READING_INTERVAL if concerned else UNHURRIED_INTERVAL
+        needed = max([now - interval, *(prompt.opened for prompt in concerned)])
         if self._reading is None or not needed <= self._reading.time <= now:
             self._is_reading = True
             self._jobs.start(self._computer.idle_seconds, partial(self._take_reading, now))

@@ -66,6 +66,11 @@ class Queries:
         )
         return next(iter(self._prompts(f"{where} ORDER BY ended DESC LIMIT 1")), None)
 
+    def count_answered(self, kind: str, since: float, most: int) -> int:
+        sql = """SELECT count(*) FROM (SELECT 1 FROM prompts INDEXED BY prompts_by_end
+            WHERE ended >= ? AND kind = ? AND state = 'answered' ORDER BY ended DESC LIMIT ?)"""
+        return int(self._value(sql, since, kind, most))
+
     def unsent(self, since: float) -> list[Prompt]:
         """Those that should have gone to the phone, and ended before any of them got there."""
         return self._prompts(
@@ -100,6 +105,13 @@ class Queries:
 
     def posts_of(self, prompt_id: str) -> list[ChatMessage]:
         return self._posts("WHERE prompt = ? ORDER BY id", prompt_id)
+
+    def last_part(self, prompt: Prompt) -> str | None:
+        """The ref of the message that ends its text, once that has been posted."""
+        sql = """SELECT ref FROM posts WHERE prompt = ? AND role = 'part' AND position = ?
+            AND ref IS NOT NULL ORDER BY id DESC LIMIT 1"""
+        ref: str | None = self._value(sql, prompt.id, prompt.parts - 1)
+        return ref
 
     def latest_posts(self) -> list[ChatMessage]:
         return self._posts("ORDER BY id DESC LIMIT 40")

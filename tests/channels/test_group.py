@@ -44,7 +44,7 @@ def test_a_plain_yes_after_someone_else_spoke_gets_a_hint(relay, phone, who):
 
     phone.say("ok")
 
-    phone.sees("in case it was meant for something else")
+    phone.sees("meant for someone else")
     phone.say("n", quote=prompt)
     assert hook.decision["behavior"] == "deny"
     assert "lighthouse" not in hook.stdout

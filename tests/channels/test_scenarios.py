@@ -26,7 +26,7 @@ def test_a_permission_is_shown_literally_and_only_the_owner_answers(relay, phone
 
     assert hook.decision["behavior"] == "deny"
     assert hook.decision["message"].endswith("not now")
-    phone.sees("✓ Denied")
+    phone.sees("🚫 Denied")
     assert len(phone.texts()) == 2
     assert b"lighthouse" not in relay.bytes_on_disk()
 
@@ -86,11 +86,11 @@ def test_each_reply_finds_its_own_prompt(relay, phone):
     hooks = [relay.hook(bash(f"job {n};")) for n in range(3)]
     prompts = [phone.sees(f"job {n};") for n in range(3)]
     phone.say("y")
-    phone.sees("in case it was meant for something else")
+    phone.sees("more than one prompt is waiting")
 
     phone.approve(prompts[2])
     phone.say(f"{tag_of(phone.text(prompts[0]))} n")
-    phone.sees("✓ Denied")
+    phone.sees("🚫 Denied")
     phone.say("y", quote=prompts[0])
     phone.sees("you had already answered")
     assert hooks[1].is_running

@@ -110,7 +110,7 @@ def test_a_plain_yes_in_a_group_may_be_for_another_bot(relay, telegram):
     prompt = telegram.wait_for_text("rm -rf")
     relay.wait_for_row(HAS_BEEN_READ)
     telegram.say("y")
-    telegram.wait_for_text("in case it was meant for something else")
+    telegram.wait_for_text("meant for someone else")
     telegram.say(f"{tag_of(prompt['text'])} n")
     assert hook.decision["behavior"] == "deny"
 

@@ -10,7 +10,8 @@ from relay_fsm.core.chat import Chat, Flaw, Reply, Vote
 from relay_fsm.core.events import ChatMessage, Role, Standing, Why
 from relay_fsm.core.machine import begin
 from relay_fsm.core.prompt import State
-from relay_fsm.core.routing import Command, Defer, Deliver, Ignore, Scene, Tell, route
+from relay_fsm.core.routing import Deliver, Hint, Ignore, Route, Tell, route
+from relay_fsm.core.routing.scene import Scene
 from relay_fsm.core.words import split_tag
 from tests.support.strategies import any_text
 
@@ -50,7 +51,13 @@ def situations(draw):
     prefix = draw(st.sampled_from(["", "", "", "", "a1a1 ", "[b2b2] ", "[ffff] "]))
     text = prefix + draw(st.sampled_from(["y", "👍", "no", "go on", "status"]) | any_text)
     reply = Reply(
-        "key", draw(times), text, about, has_attachment=draw(rarely), was_delayed=draw(rarely)
+        "key",
+        draw(times),
+        text,
+        about,
+        has_attachment=draw(rarely),
+        was_delayed=draw(rarely),
+        queued=NOW - draw(times) if draw(rarely) else 0,
     )
     if about and draw(rarely):
         reply = replace(reply, text=draw(st.sampled_from("👍👎😂")), reaction=True)
@@ -105,13 +112,15 @@ def is_or_succeeds(prompt, other):
 def test_a_reply_is_delivered_only_where_it_can_have_been_meant(situation):
     reply, scene = situation
     found = route(reply, scene)
-    assert isinstance(found, Ignore | Command | Deliver | Defer | Tell)
+    assert isinstance(found, Route)
     if not isinstance(found, Deliver):
         return
     prompt, tag = found.prompt, split_tag(reply.text)
     assert prompt.state is State.SENT
     assert not reply.has_attachment
     assert prompt.parts == 1 or reply.written >= prompt.completed
+    if prompt.parts == 1 and reply.about is None and scene.tagged and reply.text.endswith(" y"):
+        assert NOW - reply.queued >= prompt.completed
     if scene.named_prompt:
         assert is_or_succeeds(prompt, scene.named_prompt)
         assert prompt == scene.named_prompt or not (reply.reaction or reply.vote)
@@ -143,7 +152,9 @@ def test_a_reply_is_delivered_only_where_it_can_have_been_meant(situation):
 def test_a_flawed_reply_does_nothing_and_is_told_so_if_it_would_have(situation, flaw):
     reply, scene = situation
     found = route(replace(reply, flaw=flaw), scene)
-    assert isinstance(found, Tell if isinstance(route(reply, scene), Deliver) else Tell | Ignore)
+    assert isinstance(
+        found, Tell if isinstance(route(reply, scene), Deliver) else Tell | Hint | Ignore
+    )
 
 
 @settings(max_examples=500)

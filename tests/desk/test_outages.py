@@ -14,6 +14,7 @@ def lines(world):
 
 
 def test_a_prompt_times_out_with_no_decision(world):
+    world.settings["wait"] = 300
     hook = world.fire(questions())
     assert world.wait(299) == []
     assert world.wait(1) == [
@@ -24,6 +25,7 @@ def test_a_prompt_times_out_with_no_decision(world):
 
 
 def test_a_refused_send_is_retried_and_the_wait_counts_from_the_sending(world):
+    world.settings["wait"] = 300
     world.channel.failures.extend([REFUSED] * 3)
     hook = world.fire(bash())
     world.wait(10)
@@ -115,6 +117,7 @@ def test_a_prompt_that_partly_arrived_is_announced_when_the_channel_recovers(wor
 
 
 def test_an_ending_that_keeps_failing_slows_down_until_the_channel_shows_life(world):
+    world.settings["wait"] = 300
     hook = world.fire(bash())
     world.channel.failure = ChannelError("Lost.", name="Lost", unsure=True)
     assert len(world.wait(3600)) <= 15
@@ -221,6 +224,7 @@ def test_a_hopeless_outage_is_tried_once_more_for_each_prompt(world):
 
 
 def test_after_a_sleep_overdue_prompts_end_before_queued_replies_are_read(world):
+    world.settings["wait"] = 300
     hook = world.fire(bash())
     queued = world.reply("y", hook.message)
     world.now += 1200
@@ -267,6 +271,7 @@ def test_a_hook_lets_go_of_a_hidden_dialog_when_no_desk_takes_it(world):
 
 
 def test_a_hook_keeps_its_own_deadline(world):
+    world.settings["wait"] = 300
     hook = world.fire(bash())
     world.now += 300
     hook.look()
@@ -274,6 +279,7 @@ def test_a_hook_keeps_its_own_deadline(world):
 
 
 def test_many_endings_share_messages_and_none_is_left_out(world):
+    world.settings["wait"] = 300
     hooks = [world.fire(bash("削" * 100, session_id=f"s{n}")) for n in range(30)]
     notices = world.wait(300)
     assert len(notices) == 8
@@ -301,12 +307,17 @@ def test_a_turn_whose_session_closed_in_an_outage_is_owned_up_to(world):
     assert f"[{hook.tag}]" in apology
 
 
-def test_a_prompt_that_arrives_after_it_was_given_up_gets_an_ending_and_no_apology(world):
+def with_a_slow_send(world):
+    """A prompt, and the job that sends it, which returns only once it is pending again."""
     world.settings["idle"] = 0
     world.sends_return = False
     hook = world.fire(subagent_bash())
-    slow = world.jobs.pending.pop()
     world.sends_return = True
+    return hook, world.jobs.pending.pop()
+
+
+def test_a_prompt_that_arrives_after_it_was_given_up_gets_an_ending_and_no_apology(world):
+    hook, slow = with_a_slow_send(world)
     world.wait(40)
     world.jobs.pending.append(slow)
     world.wait(5)
@@ -315,11 +326,7 @@ def test_a_prompt_that_arrives_after_it_was_given_up_gets_an_ending_and_no_apolo
 
 
 def test_a_send_that_is_refused_long_after_its_prompt_was_given_up_is_owned_up_to(world):
-    world.settings["idle"] = 0
-    world.sends_return = False
-    hook = world.fire(subagent_bash())
-    slow = world.jobs.pending.pop()
-    world.sends_return = True
+    hook, slow = with_a_slow_send(world)
     world.wait(600)
     world.channel.failures.append(REFUSED)
     world.jobs.pending.append(slow)

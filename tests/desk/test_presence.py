@@ -56,8 +56,8 @@ def test_an_old_reading_does_not_hold_a_dialog_back(world):
     assert not world.fire(subagent_bash()).prompt.is_shown
 
 
-@pytest.mark.parametrize("payload", [bash(), subagent_bash(), form()])
-def test_input_at_the_computer_hands_a_prompt_back(world, payload):
+@pytest.mark.parametrize("payload", [subagent_bash(), form()])
+def test_input_at_the_computer_hands_back_a_prompt_that_hides_its_dialog(world, payload):
     hook = world.fire(payload)
     world.computer.idle = 0
     [notice] = world.wait(1)
@@ -75,7 +75,7 @@ def test_a_prompt_with_no_dialog_is_not_handed_back(world, payload, environ):
 
 
 def test_a_reader_that_stops_working_hands_nothing_back(world):
-    hook = world.fire(bash())
+    hook = world.fire(subagent_bash())
     world.computer.idle = None
     world.wait(10)
     assert hook.is_running
@@ -110,13 +110,14 @@ def test_a_finished_turn_is_held_for_a_while(here, leaves_after, is_sent):
 
 
 def test_the_switch_overrules_the_keyboard_until_back(here):
-    hook = here.fire(bash())
+    held = here.fire(bash())
     here.say("away")
+    hook = here.fire(subagent_bash())
     here.wait(10)
-    assert hook.prompt.state == "sent"
+    assert (held.prompt.state, hook.prompt.state) == ("sent", "sent")
     here.say("back")
     here.wait(1)
-    assert hook.prompt.outcome == "back at the Mac"
+    assert (held.prompt.state, hook.prompt.outcome) == ("sent", "back at the Mac")
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,23 @@
 """Which prompt a reply belongs to."""
 
+import re
+
 import pytest
 
 from relay_fsm.core.chat import Flaw
 from relay_fsm.ports import ChannelError, ForeignMessage, Link
 from tests.support.fakes import Shown
-from tests.support.payloads import bash, plan, questions, recorded, turn
+from tests.support.payloads import bash, plan, questions, recorded, subagent_bash, turn
 
 ALLOW = {"behavior": "allow"}
-HINT = "Not used, in case it was meant for something else"
 UNKNOWN = Shown("unknown", None, 0)
 LONG_COMMAND = "echo " + "word " * 1000
+
+
+def why(text):
+    """The reason that a hint gives, or None for any other message."""
+    found = re.match(r"Not used: (.*)\. To answer, reply to the prompt itself", text)
+    return found and found[1]
 
 
 def test_three_prompts_answered_out_of_order_each_get_their_own_answer(world):
@@ -34,7 +41,7 @@ def test_a_tag_picks_its_prompt(world, form, case):
 def test_a_tag_that_quotes_another_prompt_gets_a_hint(world):
     one, two = world.fire(bash("one")), world.fire(bash("two"))
     [hint] = world.say(f"{one.tag} y", quote=two.message)
-    assert hint.startswith(HINT)
+    assert "not the same prompt" in why(hint)
     assert (one.is_running, two.is_running) == (True, True)
 
 
@@ -43,7 +50,7 @@ def test_an_unknown_or_bare_tag_never_answers(world, text):
     hook = world.fire(bash())
     world.wait(3)
     [hint] = world.say(text.format(tag=hook.tag))
-    assert hint.startswith(HINT)
+    assert ("no answer after it" if text == "{tag}" else "no prompt here has that tag") in why(hint)
     assert hook.is_running
 
 
@@ -55,6 +62,7 @@ def test_the_tag_of_a_held_prompt_is_unknown(world):
 
 
 def test_approving_an_ended_prompt_leaves_its_successor_open(world):
+    world.settings["wait"] = 300
     first = world.fire(bash("one"))
     world.wait(301)
     second = world.fire(bash("two"))
@@ -72,6 +80,7 @@ def test_a_change_of_mind_is_told_that_the_first_answer_stands(world):
 
 
 def test_a_yes_typed_offline_does_not_approve_the_next_prompt(world):
+    world.settings["wait"] = 300
     world.fire(bash("one"))
     world.wait(10)
     typed_offline = world.reply("y")
@@ -81,10 +90,11 @@ def test_a_yes_typed_offline_does_not_approve_the_next_prompt(world):
 
     [hint] = world.hear(typed_offline)
 
-    assert hint.startswith(HINT)
+    assert "an earlier prompt" in why(hint)
     assert f"[{second.tag}] project: two (1 min)" in hint
-    assert world.react(world.chat[-1]) == [], "a thumbs-up on the hint does nothing"
-    assert world.say("y", quote=world.chat[-1])[0].startswith(HINT)
+    assert "understood" in why(world.react(world.chat[-1])[0])
+    world.wait(3)
+    assert "an earlier prompt" in why(world.say("y")[0])
     assert second.is_running
 
 
@@ -108,6 +118,7 @@ def test_plain_text_never_picks_between_two_prompts(world):
     hooks = [world.fire(bash(name)) for name in ("one", "two")]
     world.wait(30)
     [hint] = world.say("y")
+    assert why(hint) == "more than one prompt is waiting"
     assert all(hook.tag in hint and hook.is_running for hook in hooks)
 
 
@@ -134,13 +145,15 @@ def test_a_prompt_that_never_reached_the_phone_does_not_linger(world):
     assert hook.decision == ALLOW
 
 
-@pytest.mark.parametrize("interruption", ["status", "second relay"])
-def test_plain_text_needs_the_prompt_to_be_the_latest_message(world, interruption):
+@pytest.mark.parametrize(
+    ("interruption", "reason"), [("help", "something else"), ("second relay", "someone else")]
+)
+def test_plain_text_needs_the_prompt_to_be_the_latest_message(world, interruption, reason):
     hook = world.fire(bash())
     world.wait(3)
-    world.say("status") if interruption == "status" else world.hear(ForeignMessage("theirs"))
+    world.say("help") if interruption == "help" else world.hear(ForeignMessage("theirs"))
     world.wait(3)
-    assert world.say("y")[0].startswith(HINT)
+    assert reason in why(world.say("y")[0])
     assert hook.is_running
 
 
@@ -159,7 +172,7 @@ def test_text_written_under_another_message_does_not_count_once_the_prompt_is_la
     for_the_other_relay = world.reply("y")
     world.wait(1)
     world.say("more", quote=hook.message)
-    assert world.hear(for_the_other_relay)[0].startswith(HINT)
+    assert why(world.hear(for_the_other_relay)[0])
     assert hook.is_running
 
 
@@ -176,7 +189,7 @@ def test_a_slow_message_that_lands_after_the_prompt_has_the_last_word(world, ret
         world.jobs.finish(job)
     world.sends_return = True
     world.wait(3)
-    assert world.say("y")[0].startswith(HINT)
+    assert why(world.say("y")[0])
     assert hook.is_running
 
 
@@ -195,10 +208,10 @@ def test_a_reply_delivered_twice_counts_once_across_restarts(world):
     assert world.hear(reply) == []
 
 
-@pytest.mark.parametrize("emoji", ["❤️", "😂", "✅", "👌"])
+@pytest.mark.parametrize("emoji", ["❤️", "😂", "😮", "🙏"])
 def test_other_reactions_decide_nothing_and_are_told_so(world, emoji):
     hook = world.fire(bash())
-    assert "only 👍 and 👎 count" in world.react(hook.message, emoji)[0]
+    assert "no clear yes or no" in world.react(hook.message, emoji)[0]
     assert hook.is_running
 
 
@@ -275,7 +288,7 @@ def test_the_last_part_can_be_answered_from_a_phone_whose_clock_is_slow(world):
 def test_a_reply_to_someone_elses_message_gets_a_hint(world):
     hook = world.fire(bash())
     world.wait(3)
-    assert world.say("y", quote=UNKNOWN)[0].startswith(HINT)
+    assert why(world.say("y", quote=UNKNOWN)[0])
     assert hook.is_running
 
 
@@ -284,7 +297,7 @@ def test_a_reply_to_a_copy_whose_response_was_lost_gets_a_hint(world):
     hook = world.fire(bash())
     world.wait(3)
     lost, retried = hook.said
-    assert world.react(lost)[0].startswith(HINT)
+    assert why(world.react(lost)[0])
     world.react(retried)
     assert hook.decision == ALLOW
 
@@ -297,12 +310,6 @@ def test_status_lists_what_waits_oldest_first(world):
         f"Waiting:\n[{first.tag}] project: make test (2 min)\n"
         f"[{second.tag}] project (#two): All green. (0 s)\nAway is off. The connection is fine."
     ]
-
-
-def test_a_quoted_command_word_is_an_answer(world):
-    hook = world.fire(turn())
-    world.say("help", quote=hook.message)
-    assert "> help" in hook.output.wake
 
 
 @pytest.mark.parametrize("command", ["status", "away", "back", "help"])
@@ -334,7 +341,7 @@ def is_a_plain_yes_taken(world, after=12, **more):
     hook = world.fire(bash("rm -rf /"))
     world.wait(after)
     [response] = world.say("ok", **more)
-    assert response.startswith(HINT) == hook.is_running
+    assert bool(why(response)) == hook.is_running
     if hook.is_running:
         world.react(hook.message, "👎")
     world.wait(10)
@@ -355,6 +362,7 @@ def test_plain_text_may_be_for_another_speaker_until_the_owner_has_long_moved_on
 def test_plain_text_may_be_typed_offline_for_any_prompt_that_went_unanswered(
     world, first, restarts
 ):
+    world.settings["wait"] = 300
     world.fire(first | {"session_id": "another"})
     world.wait(4000)
     assert not is_a_plain_yes_taken(world)
@@ -364,6 +372,7 @@ def test_plain_text_may_be_typed_offline_for_any_prompt_that_went_unanswered(
 
 
 def test_an_unanswered_prompt_is_not_hidden_by_one_that_was_answered_beside_it(world):
+    world.settings["wait"] = 300
     _, answered = world.fire(bash("one")), world.fire(bash("two"))
     world.react(answered.message)
     world.wait(400)
@@ -381,7 +390,7 @@ def test_plain_text_that_waited_on_the_phone_never_counts(world):
 def test_a_reaction_to_any_notice_decides_nothing(world, text):
     hook = world.fire(plan())
     world.say(text, quote=hook.message)
-    assert world.react(world.chat[-1])[0].startswith(HINT)
+    assert why(world.react(world.chat[-1])[0])
     assert hook.is_running
 
 
@@ -411,7 +420,7 @@ def test_a_thumbs_up_on_a_notice_that_a_reply_was_not_used_approves_nothing(worl
     hook = world.fire(bash())
     world.say("n", quote=hook.message, flaw=Flaw.EDITED)
     notice = world.chat[-1]
-    assert world.react(notice)[0].startswith(HINT)
+    assert why(world.react(notice)[0])
     world.say("y", quote=notice)
     assert hook.decision == ALLOW
 
@@ -422,7 +431,7 @@ def test_an_ok_to_a_notice_approves_nothing(world, text, quotes_it):
     hook = world.fire(bash())
     world.say("no, see this", quote=hook.message, has_attachment=True)
     world.wait(3)
-    assert world.say(text, quote=world.chat[-1] if quotes_it else None)[0].startswith(HINT)
+    assert why(world.say(text, quote=world.chat[-1] if quotes_it else None)[0])
     assert hook.is_running
 
 
@@ -462,3 +471,36 @@ def test_no_list_gives_away_the_tag_of_a_prompt_that_has_yet_to_be_shown(world, 
     [listing] = [text for text in world.hear(Link.CONNECTED) if "not sent yet" in text]
     assert "project: Plan (0 s, not sent yet)" in listing
     assert hook.tag not in listing
+
+
+def test_a_tag_from_the_computer_answers_nothing_before_the_phone_has_its_prompt(world):
+    world.hear(ChannelError("Down.", name="Down"))
+    hook = world.fire(bash())
+    world.wait(60)
+    world.hear(Link.CONNECTED)
+    assert "came before the last part" in world.say(f"{hook.tag} y", queued=30)[0]
+    world.say(f"{hook.tag} y", ago=120)
+    assert hook.decision == ALLOW, "a phone's slow clock is no reason to refuse it"
+
+
+@pytest.mark.parametrize("chat", ["world", "notes"])
+@pytest.mark.parametrize("first", ["status", "y", "0000 y", "/stauts"])
+def test_a_list_of_the_one_prompt_does_not_spoil_a_plain_yes(request, chat, first):
+    world = request.getfixturevalue(chat)
+    hook = world.fire(bash())
+    assert world.say(first)
+    world.wait(3)
+    world.say("y")
+    assert hook.decision == ALLOW
+
+
+def test_a_status_that_lists_anything_else_does_spoil_it(world):
+    world.computer.idle = 0
+    world.fire(subagent_bash("make deploy", session_id="other"))
+    world.computer.idle = 1000
+    world.wait(2)
+    hook = world.fire(bash())
+    assert "make deploy" in world.say("status")[0]
+    world.wait(3)
+    assert "something else" in why(world.say("y")[0])
+    assert hook.is_running

@@ -70,7 +70,7 @@ def test_other_peoples_messages_decide_nothing_and_are_in_no_file(relay, phone, 
     phone.say("n", quote=prompt.timestamp)
 
     assert hook.decision["behavior"] == "deny"
-    phone.wait_for_text("✓ Denied")
+    phone.wait_for_text("🚫 Denied")
     assert len([call for call in phone.calls if call.method == "send"]) == 2
     assert len(relay.sql("SELECT * FROM heard")) == 1
     on_disk = relay.bytes_on_disk()

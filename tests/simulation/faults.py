@@ -5,6 +5,7 @@ import sqlite3
 
 from relay_fsm.core.chat import Message
 from relay_fsm.core.display.text import Text
+from relay_fsm.journal import switches
 from relay_fsm.ports import ChannelError, ForeignMessage, Link
 from tests.support import payloads as p
 from tests.support.fakes import FIRST_REF, Shown
@@ -49,7 +50,7 @@ class Faults:
             self._world.fire(evidence, settle=False)
 
     def move(self):
-        self._world.computer.idle = self._random.choice([0, 1000, 1000, None])
+        self._world.computer.idle = self._random.choice([0, 60, 1000, None])
 
     def second_relay(self):
         ref = str(2 * FIRST_REF + len(self._owner.strays))
@@ -92,6 +93,8 @@ class Faults:
         self._fuse = None
         self._world.channel.failures.clear()
         self._world.computer.idle = 1000
+        with self._world.journal.write() as writer:
+            switches.unmute(writer, self._world.journal)
         for hook in self._world.hooks:
             hook.is_suspended = False
         if not self.is_linked:

@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 from relay_fsm.adapters.channels.signal import envelopes
 from relay_fsm.core.chat import Message
+from relay_fsm.core.prompt import LONGEST_WAIT
 from relay_fsm.journal import store
 from tests.simulation.faults import Crash, Faults
 from tests.simulation.invariants import Invariants
@@ -20,6 +21,7 @@ from tests.support.world import World
 STEPS = 60
 SCRATCH = "/dev/shm" if os.path.isdir("/dev/shm") else None
 
+CHATS = [{}, *[{"holds_notes": True}, {"can_amend": True}] * 2]
 REQUESTS = [
     *[p.bash()] * 3,
     *[p.turn()] * 3,
@@ -37,7 +39,7 @@ def play(seed):
     random = Random(seed)
     with (
         tempfile.TemporaryDirectory(dir=SCRATCH) as folder,
-        World(Path(folder), holds_notes=random.random() < 0.4) as world,
+        World(Path(folder), **random.choice(CHATS)) as world,
         patch.object(store, "urandom", Random(seed).randbytes),
     ):
         history = History(world, random)
@@ -60,7 +62,8 @@ class History:
         self._post = []  # letters on their way
         self._requests = random.sample(REQUESTS, random.choice([1, 2, 3, 12]))
         world.sends_return = False
-        world.settings |= {"wait": random.choice([8, 40, 600, 600]), "listen": 700}
+        world.settings |= random.choice([{"wait": 8}, {"wait": 40}, {"wait": 600}, {}])
+        world.settings["listen"] = 700
         world.settings["idle"] = random.choice([0, 60])
 
     def run(self):
@@ -83,10 +86,11 @@ class History:
             self._do(action)
         self._faults.stop()
         self._post += self._owner.toggle_phone()
-        for pause in (0, 3, 61, 61, 700, 61):
+        for pause in (0, 3, 61, 61, 700, 61 if "wait" in self._world.settings else LONGEST_WAIT):
             self._world.now += pause
             self._do(self.flow)
-        for pause in [2] * 30 + [700, 2] * 10:  # after a rate limit, messages go one at a time
+        # After a rate limit, messages go one at a time.
+        for pause in [2] * 30 + [700, 2] * 10 + [LONGEST_WAIT, 2] * 10:
             world = self._world
             if not world.desk.is_busy and all(prompt.told for prompt in world.journal.unsent(0)):
                 break
@@ -178,6 +182,7 @@ class History:
             world.desk.hear(strays[0])
             del strays[0]
         self.trace.append(f"          <- {letter.text!r} for {letter.tag}")
+        letter.hand_over(world.now)
         reply = envelopes.read(letter.event, self._parties, world.now)
         is_owed = self._must_answer(letter, reply)
         if reply:
@@ -189,6 +194,8 @@ class History:
         """Whether it is a sound yes or no that quotes a waiting one-part permission."""
         journal = self._world.journal
         if not (letter.counts and letter.tag and letter.text in ("y", "n")):
+            return False
+        if letter.text == "y" and reply.queued > 300:
             return False
         prompt = journal.tagged(letter.tag)
         is_answerable = (prompt.kind, prompt.state, prompt.parts) == ("permission", "sent", 1)

@@ -6,7 +6,7 @@ import sqlite3
 from collections import Counter
 
 from relay_fsm.core import events as e
-from relay_fsm.journal import projections, upkeep
+from relay_fsm.journal import projections, switches, upkeep
 from relay_fsm.journal.queries import Queries
 from tests.simulation.owner import tag_in
 
@@ -18,7 +18,8 @@ CONSENT = {
     "accept_edits": {"2"},
     "accept": {"y", "👍"},
 }
-ENDING = "✓|⚠|Timed out|You are|You carried|Answered at|The session|Dismissed"
+REFUSALS = ("deny", "keep_planning", "decline")
+ENDING = "✓|🚫|⚠|Timed out|You are|You carried|Answered at|The session|Dismissed"
 TABLES = projections.tables()
 
 
@@ -32,7 +33,7 @@ class Invariants:
         self._world, self._owner = world, owner
         self._replayed = Queries(sqlite3.connect(":memory:"))
         world.journal.db.backup(self._replayed.db)
-        self._seq = self._seen = 0
+        self._seq = self._seen = self._seen_amended = 0
         self._counts = Counter()  # by prompt and event
         self._lines = []  # the tag and outcome of each line that relay.log is owed
         self._checked = set()
@@ -56,10 +57,13 @@ class Invariants:
             if hook.output and hook not in self._checked:
                 self._checked.add(hook)
                 self._check_output(hook)
-        for shown in world.chat[self._seen :]:
-            if re.match(r"\[\w{4}\] ✓", shown.text):
-                assert world.journal.tagged(tag_in(shown.text)).taken, "a false receipt"
-        self._seen = len(world.chat)
+        texts = [shown.text for shown in world.chat[self._seen :]]
+        for text in texts + self._amendments(self._seen_amended):
+            if receipt := re.match(r"\[\w{4}\] ([✓🚫])", text):
+                prompt = world.journal.tagged(tag_in(text))
+                assert prompt.taken, "a false receipt"
+                assert (receipt[1] == "🚫") == (prompt.verdict in REFUSALS), "a misleading receipt"
+        self._seen, self._seen_amended = len(world.chat), len(world.channel.amended)
 
     def check_at_rest(self, may_repeat):
         world, db = self._world, self._world.journal.db
@@ -88,6 +92,11 @@ class Invariants:
         has_an_ending = hook.prompt.unconfirmed and any(f"[{hook.tag}]" in x for x in messages)
         assert is_listed or has_an_ending, "a loss went untold"
 
+    def _amendments(self, first=0):
+        """Each outcome that was written on a prompt, as a message would have had it."""
+        amended = self._world.channel.amended[first:]
+        return [f"[{tag_in(shown.text)}] {shown.text.splitlines()[-1]}" for shown in amended]
+
     def _logged(self):
         return [(line["tag"], line["outcome"]) for line in self._world.log() if "tag" in line]
 
@@ -102,7 +111,10 @@ class Invariants:
             if counts[prompt.id, "Dispatched"]:
                 self._lines.append((prompt.tag, prompt.outcome))
         if isinstance(event, e.Failed) and prompt.standing == "beside_dialog":
-            assert event.error == "Never", "passing trouble lost a prompt"
+            is_at_the_limit = entry.time >= prompt.opened + prompt.hold
+            assert event.error == "Never" or is_at_the_limit, "passing trouble lost a prompt"
+        if isinstance(event, e.Submitted) and event.role == "part" and prompt.kind != "continue":
+            assert not switches.muted_for(self._replayed, entry.time), "a prompt broke the mute"
         if isinstance(event, e.Answered):
             assert counts[prompt.id, "Sent"], "answered before it was sent"
             assert entry.time < before.sent + before.wait, "answered after its deadline"
@@ -121,7 +133,8 @@ class Invariants:
             self.tally["consent"] += 1
             consents = [letter for letter in letters if letter.text in CONSENT[answer.verdict]]
             assert any(letter.informed for letter in consents), "allowed without the owner's yes"
-        words = re.findall(r"words\d+\.", json.dumps(answer.detail))
+            assert any(letter.queued <= 300 for letter in consents), "allowed by a stale yes"
+        words = re.findall(r"some words\d+\.", json.dumps(answer.detail))
         assert len(words) == len(set(words)), "one reply counted twice"
         assert set(words) <= {letter.text for letter in letters}, "another prompt's words"
 
@@ -134,7 +147,9 @@ class Invariants:
 
     def _check_announced(self, hook, may_repeat):
         prompt, pattern = hook.prompt, rf"^\[{hook.tag}\] (?:{ENDING}).*"
-        told = re.findall(pattern, "\n".join(self._world.messages), re.MULTILINE)
+        # Bad news is never an amendment, and comes last.
+        texts = self._amendments() + self._world.messages
+        told = re.findall(pattern, "\n".join(texts), re.MULTILINE)
         if prompt.why == "replaced" and not told:
             turns = [h.prompt for h in self._world.hooks if h.kind == "continue" and h.said]
             heirs = [t for t in turns if t.session == prompt.session and t.opened > prompt.opened]

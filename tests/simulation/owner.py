@@ -1,5 +1,6 @@
 """An owner who writes Signal envelopes, and remembers which prompt each was meant for."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -17,11 +18,24 @@ class Letter:
     counts: bool  # False if it must decide nothing: a stranger's, an edit, a removed reaction
     informed: bool  # the last part of that prompt had been handed to the channel
     quotes: str | None = None
+    queued: float = math.inf  # the least time after which Signal has handed it over
+
+    def hand_over(self, now):
+        envelope = self.event["envelope"]
+        envelope["serverDeliveredTimestamp"] = int(now * 1000)
+        waited = envelope["serverDeliveredTimestamp"] - envelope["serverReceivedTimestamp"]
+        self.queued = min(self.queued, waited / 1000)
 
 
 def tag_in(text):
     found = re.match(r"\[([0-9a-f]{4})\]", text)
     return found and found[1]
+
+
+def subject_of(text):
+    """The prompt that a message is about: by its tag, or as the only one that it lists."""
+    listed = re.findall(r"^(?:\[([0-9a-f]{4})\]|•)", text, re.MULTILINE)
+    return tag_in(text) or (listed[0] if len(listed) == 1 else None) or None
 
 
 class Owner:
@@ -56,7 +70,7 @@ class Owner:
         if random.random() < 0.6:
             chat = [shown for shown in chat if tag_in(shown.text) in waiting] or chat
         shown = chat[-1 - min(len(chat) - 1, int(random.expovariate(0.4)))]
-        tag, text = tag_in(shown.text), self._words()
+        tag, text = subject_of(shown.text), self._words()
         author = {"authorUuid": self.account.uuid, "authorNumber": self.account.number}
         target = {"targetAuthorUuid": self.account.uuid, "targetAuthorNumber": self.account.number}
         named = {"targetSentTimestamp": int(shown.ref), **author, **target}
@@ -72,7 +86,7 @@ class Owner:
             # On a notice, a thumbs-up only means "understood".
             counts = not removed and (isinstance(shown.item, Poll) or self._is_part(shown))
             return self._write({"reaction": reaction}, emoji, tag, counts=counts)
-        if way == "tag" and tag:
+        if way == "tag" and tag_in(shown.text):
             return self._write({"message": f"[{tag}] {text}"}, text, tag)
         if way == "tag" and (listed := re.findall(r"\[([0-9a-f]{4})\]", shown.text)):
             tag = random.choice(listed)  # answering a hint with one of the tags in it
@@ -91,7 +105,7 @@ class Owner:
         slow = self._last_seen(lag := random.uniform(2, 9.99))
         if slow and random.random() < 0.5 and self._was_in_mind(slow, lag):
             meant = slow
-        is_a_note = self.account == OWNER and text.startswith("words")
+        is_a_note = self.account == OWNER and text.startswith("some words")
         return self._write({"message": text}, text, None if is_a_note else meant)
 
     def jot(self):
@@ -99,7 +113,7 @@ class Owner:
         if self.account == OWNER and self._random.random() < 0.5:
             text = "private note"
         else:
-            text = self._random.choice(["status", "away", "back", "help"])
+            text = self._random.choice(["status", "Status?", "away", "back", "/mute 1m", "/unmute"])
         return self._write({"message": text}, text, None)
 
     def _blurt_at_a_stale_screen(self, text):
@@ -123,7 +137,7 @@ class Owner:
 
     def _last_seen(self, ago):
         seen = [s for s in self._world.chat + self.strays if s.time <= self._world.now - ago]
-        return tag_in(max(reversed(seen), key=lambda shown: shown.time).text) if seen else None
+        return subject_of(max(reversed(seen), key=lambda s: s.time).text) if seen else None
 
     def _was_in_mind(self, tag, lag):
         prompt = self._world.journal.tagged(tag)
@@ -132,7 +146,7 @@ class Owner:
         return lag < 5 or not prompt.verdict
 
     def _words(self):
-        return self._random.choice([*WORDS, *[f"words{len(self.letters)}."] * 3])
+        return self._random.choice([*WORDS, *[f"some words{len(self.letters)}."] * 3])
 
     def _write(self, content, text, tag, counts=True, quotes=None):
         now = int(self._world.now * 1000)

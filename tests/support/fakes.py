@@ -28,6 +28,10 @@ class Shown:
     def text(self):
         return self.item.text.plain if isinstance(self.item, Message) else self.item.question
 
+    @property
+    def rings(self):
+        return isinstance(self.item, Message) and not self.item.quiet
+
     def __repr__(self):
         return repr(self.text)
 
@@ -36,31 +40,35 @@ class FakeChannel:
     def __init__(self, chat, clock):
         self.chat = chat
         self.shown = []
+        self.amended = []  # each message as it was after an edit
         self.failures = deque()  # ChannelErrors for the next sends. Unsure ones get through.
         self.failure = None  # the same, for every send
         self._clock = clock
 
     def send(self, item):
-        failure = self.failures.popleft() if self.failures else self.failure
-        if isinstance(item, Message):
-            assert 0 < len(item.text.plain.encode(self.chat.encoding)) <= self.chat.limit
-        if failure is None or failure.unsure:
-            self.shown.append(Shown(str(FIRST_REF + len(self.shown)), item, self._clock()))
-        if failure is not None:
-            raise failure
-        return self.shown[-1].ref
+        return self._carry(self.shown, str(FIRST_REF + len(self.shown)), item)
 
     def amend(self, ref, message):
-        self.shown[int(ref) - FIRST_REF].item = message
-        return ref
+        assert self.chat.can_amend
+        return self._carry(self.amended, ref, message)
 
     def retire(self, ref, item, outcome):
         self.shown[int(ref) - FIRST_REF].retired = outcome
 
+    def _carry(self, onto, ref, item):
+        failure = self.failures.popleft() if self.failures else self.failure
+        if isinstance(item, Message):
+            assert 0 < len(item.text.plain.encode(self.chat.encoding)) <= self.chat.limit
+        if failure is None or failure.unsure:
+            onto.append(Shown(ref, item, self._clock()))
+        if failure is not None:
+            raise failure
+        return ref
+
 
 class FakeComputer:
     def __init__(self):
-        self.idle = 1000.0
+        self.idle = 1e6  # it stays as it is set, so less than a prompt's age means a visit since
         self.dead = set()
         self.dialog = None
 

@@ -79,11 +79,11 @@ class FakedBridge(ChatBridge):
 
 
 class World:
-    def __init__(self, folder, holds_notes=False):
+    def __init__(self, folder, **chat):
         self.now = 1_800_000_000.0
         self.home = Home(folder)
         self.settings = {"owner": "+15555550101"}
-        self.channel = FakeChannel(Chat(holds_notes=holds_notes), self.clock)
+        self.channel = FakeChannel(Chat(**chat), self.clock)
         self.chat = self.channel.shown
         self.computer = FakeComputer()
         self.agent = FakeAgent()

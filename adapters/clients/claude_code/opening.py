@@ -70,6 +70,8 @@ def opened_for(kind: str, payload: Payload, config: Config, client: Client) -> O
     elif kind == "form" or payload.agent:
         # The payload does not say whether a subagent is of the kind that hides its dialog.
         standing = Standing.HIDES_DIALOG
+    elif "wait" not in config:
+        wait = LONGEST_WAIT
     if kind == "form":
         wait = config.elicitation_timeout or wait
     return Opened(

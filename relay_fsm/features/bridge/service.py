@@ -127,6 +127,7 @@ class Bridge(Feature):
             Bridged(sender.id, Step.REPORTED, detail=step)
             for sender in tables.senders(self._journal.db, "unreported != '[]'")
             for step in sender.unreported
+            if not self._outbox.is_muted
         ]
         self._tried = {debt: self._tried.get(debt, 0) for debt in [*endings, *reports]}
         for debt in [debt for debt, time in self._tried.items() if now >= time + NEXT_TRY]:

@@ -80,6 +80,9 @@ class ContactTools(Feature):
             raise Refusal(
                 "Signal cannot be reached. The owner can see why with `relay-fsm doctor`."
             )
+        is_to_owner = isinstance(action, actions.Send) and self.allowlist.is_relay_chat(action.to)
+        if is_to_owner and self._outbox.is_muted:
+            raise Refusal("The owner has muted the relay for now, so this was not sent.")
         is_spent = len(self._changes) == CHANGES_A_MINUTE and now < self._changes[0] + 60
         if (is_spent or self._outbox.is_rate_limited) and not isinstance(action, actions.Reading):
             raise Refusal("Too many messages and changes for now. Try again in a minute.")

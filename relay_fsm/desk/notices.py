@@ -1,0 +1,124 @@
+"""What the desk says in passing. Unlike what is owed, it does not outlast the desk."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from relay_fsm.core import events as e
+from relay_fsm.core import wording
+from relay_fsm.core.chat import Chat, Message
+from relay_fsm.core.compose import from_agent
+from relay_fsm.core.display.parts import paginate
+from relay_fsm.core.display.text import Text
+from relay_fsm.core.events import Role
+from relay_fsm.core.prompt import Prompt
+from relay_fsm.desk.sends import LOOSE, Send
+
+NOTICES_A_MINUTE = 10
+NOTICE_LIFE = 3600.0  # it outlasts passing trouble, but a later one would only confuse
+AGENT_LIFE = 45.0  # less than the agent waits, so that nothing goes out after it has given up
+
+
+@dataclass
+class _Notice:
+    parts: list[Send]  # those yet to be posted
+    expires: float
+    while_open: str | None = None  # a prompt, after whose end it would make no sense
+    otherwise: e.Event | None = None
+
+
+class Notices:
+    def __init__(self, chat: Chat, clock: Callable[[], float]) -> None:
+        self._chat = chat
+        self._clock = clock
+        self._queue: list[_Notice] = []
+        self._noticed: deque[float] = deque(maxlen=NOTICES_A_MINUTE)
+
+    def say(
+        self,
+        message: Message | str,
+        about: Prompt | None = None,
+        role: Role = Role.ASIDE,
+        then: e.Event | None = None,
+        *,
+        quiet: bool = False,
+        quotes: str | None = None,
+    ) -> None:
+        """`then` is recorded once it is posted."""
+        tag = about.tag if about else ""
+        parts = paginate(Text(message), tag, self._chat) if isinstance(message, str) else [message]
+        sends = [
+            Send(part, role, (about.id,), about.id) if about else Send(part, Role.LOOSE, (LOOSE,))
+            for part in _ringing_once(parts, quiet, quotes)
+        ]
+        while_open = about.id if about and about.is_open and role is not Role.LOOSE else None
+        expires = self._clock() + NOTICE_LIFE
+        self._queue.append(_Notice(_ending_in(then, sends), expires, while_open))
+
+    def say_for_agent(
+        self, text: str, then: e.Event | None = None, otherwise: e.Event | None = None
+    ) -> None:
+        """An agent's words, marked as such. One of the events records how that went."""
+        parts = _ringing_once(from_agent(text, self._chat))
+        sends = [Send(part, Role.AGENT, (Role.AGENT,)) for part in parts]
+        expires = self._clock() + AGENT_LIFE
+        self._queue.append(_Notice(_ending_in(then, sends), expires, otherwise=otherwise))
+
+    def notice(
+        self,
+        text: str,
+        about: Prompt | None = None,
+        role: Role = Role.ASIDE,
+        *,
+        quiet: bool = False,
+        quotes: str | None = None,
+    ) -> None:
+        """Like `say`, but dropped past ten a minute. The tenth says so."""
+        now = self._clock()
+        recent = sum(now - 60 < time <= now for time in self._noticed)
+        if recent < NOTICES_A_MINUTE:
+            self._noticed.append(now)
+            is_last = recent == NOTICES_A_MINUTE - 1
+            text += f"\n{wording.LAST_NOTICE}" if is_last else ""
+            self.say(text, about, role, quiet=quiet, quotes=quotes)
+
+    @property
+    def next_parts(self) -> list[Send]:
+        return [notice.parts[0] for notice in self._queue if notice.parts]
+
+    def drop_stale(self, open_prompts: set[str]) -> None:
+        self._queue = [
+            notice
+            for notice in self._queue
+            if notice.parts
+            and self._clock() < notice.expires
+            and (notice.while_open is None or notice.while_open in open_prompts)
+        ]
+
+    def consequence_of_losing(self, part: Send) -> e.Event | None:
+        notice = self._holding(part)
+        return notice.otherwise if notice else None
+
+    def posted(self, part: Send) -> None:
+        if notice := self._holding(part):
+            notice.parts.remove(part)
+
+    def abandon(self, part: Send) -> None:
+        """With the parts after it, which would make no sense alone."""
+        if notice := self._holding(part):
+            notice.parts.clear()
+
+    def _holding(self, part: Send) -> _Notice | None:
+        return next((notice for notice in self._queue if part in notice.parts), None)
+
+
+def _ending_in(event: e.Event | None, sends: list[Send]) -> list[Send]:
+    *first, last = sends
+    return [*first, last if event is None else replace(last, then=((None, event),))]
+
+
+def _ringing_once(
+    parts: list[Message], quiet: bool = False, quotes: str | None = None
+) -> list[Message]:
+    first, *rest = parts
+    return [replace(first, quiet=quiet, quotes=quotes), *(replace(p, quiet=True) for p in rest)]
