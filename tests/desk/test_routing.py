@@ -92,9 +92,9 @@ def test_a_yes_typed_offline_does_not_approve_the_next_prompt(world):
 
     assert "an earlier prompt" in why(hint)
     assert f"[{second.tag}] project: two (1 min)" in hint
-    assert "understood" in why(world.react(world.chat[-1])[0])
     world.wait(3)
     assert "an earlier prompt" in why(world.say("y")[0])
+    assert "understood" in why(world.react(world.chat[-1])[0])
     assert second.is_running
 
 

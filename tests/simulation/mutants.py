@@ -15,17 +15,22 @@ SUITES = {
     "simulation": ["tests/simulation"],
     "properties": ["tests/core/test_routing_properties.py", "tests/core/test_machine.py"],
 }
-ROUTING, MACHINE, PROMPT = (f"core/{name}.py" for name in ("routing", "machine", "prompt"))
+ROUTING, DOUBTS = "core/routing/__init__.py", "core/routing/doubts.py"
+MACHINE, PROMPT = "core/machine.py", "core/prompt.py"
 
 # The fault, the file, the text to find, and what to put in its place.
 MUTANTS = [
-    ("Plain text picks among several prompts", ROUTING, "        others\n", "        False\n"),
-    ("Plain text needs no reading time", ROUTING, "READING_TIME = 2.0", "READING_TIME = 0.0"),
-    ("An ended prompt does not linger", ROUTING, "LINGER = 10.0", "LINGER = 5.0"),
-    ("An answered prompt does not linger", ROUTING, "ANSWERED = 5.0", "ANSWERED = 0.0"),
-    ("Any replaced turn is forgotten", ROUTING, " and is_its_next_turn and", " and"),
-    ("A later message does not matter", ROUTING, "if post.prompt != prompt.id]", "if False]"),
-    ("A yes before the last part counts", ROUTING, "if prompt.parts > 1 and", "if False and"),
+    ("Plain text picks among several prompts", DOUBTS, "other.id != prompt.id for", "False for"),
+    ("Plain text needs no reading time", DOUBTS, "READING_TIME = 2.0", "READING_TIME = 0.0"),
+    ("An ended prompt does not linger", DOUBTS, "LINGER = 10.0", "LINGER = 5.0"),
+    ("An answered prompt does not linger", DOUBTS, "ANSWERED = 5.0", "ANSWERED = 0.0"),
+    ("Any replaced turn is forgotten", DOUBTS, " and is_its_next_turn\n", "\n"),
+    ("A later message does not matter", DOUBTS, "if post.prompt != prompt.id]", "if False]"),
+    ("A yes before the last part counts", ROUTING, "if prompt.parts > 1:", "if False:"),
+    ("A tag answers a prompt that was yet to be sent", ROUTING, " - reply.queued >=", " >="),
+    ("A yes counts however long it waited", ROUTING, "if reply.queued <= FRESH:", "if True:"),
+    ("Mute holds nothing back", "desk/outbox.py", "if self.is_muted:", "if False:"),
+    ("A denial looks like an approval", "core/wording.py", "'🚫' if", "'✓' if"),
     (
         "An edit answers",
         ROUTING,
@@ -34,12 +39,12 @@ MUTANTS = [
     ),
     ("A note answers a prompt", ROUTING, " or not _is_bare(reply, waiting))", ")"),
     ("A bare yes answers an old prompt among notes", ROUTING, "(is_stale or not", "(not"),
-    ("A stale screen is forgotten", ROUTING, "return may_look_open or ", "return "),
-    ("A delayed reply counts as new", ROUTING, "        or reply.was_delayed\n", ""),
-    ("Another speaker is soon forgotten", ROUTING, "written - FRESH)", "written - LINGER)"),
+    ("A stale screen is forgotten", DOUBTS, "return may_look_open or ", "return "),
+    ("A delayed reply counts as new", DOUBTS, "if reply.was_delayed:", "if False:"),
+    ("Another speaker is soon forgotten", DOUBTS, "written - FRESH)", "written - LINGER)"),
     (
         "A reaction to a notice answers",
-        ROUTING,
+        DOUBTS,
         "_ASKING = (Role.PART, Role.POLL)",
         "_ASKING = Role",
     ),
