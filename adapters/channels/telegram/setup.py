@@ -17,7 +17,6 @@ from relay_fsm.cli.setup import ChannelSetup, Imported, Settings, confirming, re
 from relay_fsm.cli.setup.draft import Draft
 from relay_fsm.cli.setup.interview import Interview, Unanswerable, show_qr
 from relay_fsm.config import Config
-from relay_fsm.core.prompt import LONGEST_WAIT
 from relay_fsm.home import Home
 from relay_fsm.ports import ChannelError
 from . import TelegramConfig, read_bot_token, read_user_id
@@ -48,13 +47,9 @@ _RENAMED = {
     **{key: key for key in ("context_turns", "context_max_chars")},
     **{key: key for key in ("stop_hook_enabled", "session_hint_enabled")},
 }
-# Its defaults, where ours differ. It waited three days for an answer.
-_ITS_DEFAULTS = {
-    "escalation_seconds": 20,
-    "elicitation_timeout": 60,
-    "listen": 180,
-    "wait": int(LONGEST_WAIT),
-}
+# Its defaults, where ours differ. It waited three days for an answer, yet `wait` is left unset: a
+# prompt beside its dialog waits long anyway, and a long `wait` would hold up those that hide one.
+_ITS_DEFAULTS = {"escalation_seconds": 20, "elicitation_timeout": 60, "listen": 180}
 
 
 class TelegramSetup(ChannelSetup):

@@ -40,7 +40,6 @@ def test_cc_remote_approval_keeps_its_timing(user):
         "stop_hook_enabled": False,
         "escalation_seconds": 20,
         "elicitation_timeout": 60,
-        "wait": 80_000,
     }
     assert "Not carried over: theme." in output
     assert TOKEN not in output
