@@ -121,6 +121,15 @@ def features() -> list[FeatureSpec]:
     return _load(FEATURES)
 
 
+def chat_commands() -> dict[str, str]:
+    """Every word that the owner can give as a command, with its line in `help`."""
+    from relay_fsm.core.commands import COMMANDS  # no hook needs it
+
+    return COMMANDS | {
+        name: does for feature in features() for name, does in feature.chat_commands.items()
+    }
+
+
 def everything() -> list[Spec]:
     return _load(CHANNELS) + _load(CLIENTS) + _load(FEATURES)
 

@@ -22,10 +22,11 @@ class JsonClient(BaseHTTPRequestHandler):
     def log_message(self, *_):
         """Keep the tests' output clean."""
 
-    def reply(self, status, body=None):
+    def reply(self, status, body=None, **headers):
         payload = body if isinstance(body, bytes) else b"" if body is None else encode(body)
         self.send_response_only(status)
-        self.send_header("Content-Length", str(len(payload)))
+        for name, value in (headers | {"Content-Length": len(payload)}).items():
+            self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(payload)
 

@@ -1,10 +1,13 @@
 """Calls to Telegram's Bot API, and every way they fail. Nothing the server says is passed on."""
 
+from collections.abc import Mapping
 from typing import Any
 
+from relay_fsm.adapters import system
 from relay_fsm.adapters.web import Response, Web
 from relay_fsm.adapters.wire import at, number_at, text_at
 from relay_fsm.ports import ChannelError
+from .clock import Clock
 
 TELEGRAM = "https://api.telegram.org"
 CALL_TIME = 20.0  # seconds
@@ -26,15 +29,19 @@ _UNTIL_SOMEONE_ACTS = {
     "GroupMoved": "The group has become a supergroup with a new `chat_id`. Run `relay-fsm setup`.",
     "Webhook": "The bot has a webhook, which takes its replies. Give the relay a bot of its own.",
     "BadRequest": "Telegram refused the request. Update relay-fsm.",
+    "OtherChat": "That message is in a chat that the relay no longer uses.",
     "BadPoll": "That is too many options for Telegram's buttons. Answer with a number instead.",
     "NotTelegram": "The server at `api_url` is not Telegram's Bot API. Correct or remove that key.",
 }
 
 
 class BotApi:
-    def __init__(self, token: str, url: str | None, call_time: float = CALL_TIME) -> None:
+    def __init__(
+        self, token: str, url: str | None, call_time: float = CALL_TIME, clock: Clock | None = None
+    ) -> None:
         self._web = Web(f"{url or TELEGRAM}/bot{token}/", UNREACHABLE)
         self._call_time = call_time
+        self._clock = clock or Clock()
 
     def call(self, method: str, **params: object) -> object:
         return self._post(method, self._call_time, json=params)
@@ -46,6 +53,12 @@ class BotApi:
     def check_chat(self, chat_id: int) -> None:
         """Raise unless the bot may write there. It is shown as typing, and leaves no message."""
         self.call("sendChatAction", chat_id=chat_id, action="typing")
+
+    def set_menu(self, chat_id: int, user_id: int, commands: Mapping[str, str]) -> None:
+        """Only that user sees it, and only in that chat."""
+        whose = {"type": "chat"} if chat_id > 0 else {"type": "chat_member", "user_id": user_id}
+        menu = [{"command": name, "description": does} for name, does in commands.items()]
+        self.call("setMyCommands", commands=menu, scope=whose | {"chat_id": chat_id})
 
     def updates(self, after: int | None, wait: int) -> list[tuple[int, object]]:
         """Updates with their ids. Telegram forgets those up to `after`, for good."""
@@ -72,7 +85,10 @@ class BotApi:
         self._web.close()
 
     def _post(self, method: str, timeout: float, **options: Any) -> object:
+        asked = system.uptime()
         response = self._web.request("POST", method, timeout, **options)
+        if method == "sendMessage" and (date := number_at(response.body, "result", "date")):
+            self._clock.note(date, asked)
         if at(response.body, "ok") is True:
             return at(response.body, "result")
         if "message is not modified" in text_at(response.body, "description"):

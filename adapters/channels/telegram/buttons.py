@@ -2,24 +2,23 @@
 
 import json
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from relay_fsm.adapters import system
-from relay_fsm.core.chat import Outgoing, Reply, Vote
+from relay_fsm.core.chat import Message, Outgoing, Reply, Vote
 from relay_fsm.ports import ChannelError
 from . import outgoing
-from .api import BotApi
+from .api import BotApi, final
+from .errands import Errands
 from .outgoing import Key, Verb, markup
 from .updates import Parties, Press
 
 KEPT = 1000
 
 HOW_TO_WRITE = "Reply to this message with your own answer: hold it, then choose Reply."
-TRIES = 4
 
 
 @dataclass(frozen=True)
@@ -79,12 +78,12 @@ class Boards:
 
 
 class Buttons:
-    def __init__(self, api: BotApi, parties: Parties, boards: Boards) -> None:
+    def __init__(self, api: BotApi, parties: Parties, boards: Boards, errands: Errands) -> None:
         self._api = api
         self._parties = parties
         self._boards = boards
+        self._errands = errands
         self._editing = threading.Lock()  # so that no redraw brings retired buttons back
-        self._closed = threading.Event()
 
     def read(self, press: Press, update_id: int, now: float) -> Reply | None:
         ref, key = self._parties.ref(press.message_id), press.key
@@ -103,29 +102,32 @@ class Buttons:
         wants_to_write = press.key is not None and press.key.verb is Verb.WRITE
         alert = {"text": HOW_TO_WRITE, "show_alert": True} if wants_to_write else {}
         answer = partial(self._api.call, "answerCallbackQuery", callback_query_id=press.query)
-        self._see_to(partial(answer, **alert))
+        self._errands.start(partial(answer, **alert))
         if press.key and press.key.is_option and press.shown:
-            self._see_to(partial(self._redraw, press))
+            self._errands.start(partial(self._redraw, press))
+
+    def amend(self, ref: str, message: Message) -> None:
+        self._rewrite(ref, outgoing.content(message))
 
     def retire(self, ref: str, item: Outgoing, outcome: str) -> None:
-        if (message_id := self._parties.message_id(ref)) is None:
+        """The desk does not try this again, so that is done here."""
+        if self._parties.message_id(ref) is None:
             return
-        self._boards.retire(ref)
-        params = outgoing.content(item, outcome) | {"reply_markup": markup([])}
-
-        def edit() -> None:
-            with self._editing:
-                self._edit("editMessageText", message_id, **params)
-
+        rewrite = partial(self._rewrite, ref, outgoing.content(item, outcome))
         try:
-            edit()
+            rewrite()
         except ChannelError as error:
             if error.final:
                 raise
-            self._see_to(edit, pause=error.retry_after or 1)
+            self._errands.start(rewrite, pause=error.retry_after or 1)
 
-    def close(self) -> None:
-        self._closed.set()
+    def _rewrite(self, ref: str, content: dict[str, object]) -> None:
+        """Change a message's text, and take its buttons away for good."""
+        if (message_id := self._parties.message_id(ref)) is None:
+            raise final("OtherChat")
+        self._boards.retire(ref)
+        with self._editing:
+            self._edit("editMessageText", message_id, **content, reply_markup=markup([]))
 
     def _redraw(self, press: Press) -> None:
         with self._editing:
@@ -136,20 +138,3 @@ class Buttons:
 
     def _edit(self, method: str, message_id: int, **params: object) -> None:
         self._api.call(method, chat_id=self._parties.chat, message_id=message_id, **params)
-
-    def _see_to(self, call: Callable[[], object], pause: float = 0) -> None:
-        """In the background, and again if Telegram is busy. No answer depends on it."""
-
-        def insist(pause: float) -> None:
-            for _ in range(TRIES):
-                if self._closed.wait(pause):
-                    return
-                try:
-                    call()
-                except ChannelError as error:
-                    if not error.final:
-                        pause = error.retry_after or 1
-                        continue
-                return
-
-        threading.Thread(target=insist, args=(pause,), name="telegram", daemon=True).start()

@@ -9,12 +9,13 @@ from functools import partial
 from relay_fsm import registry
 from relay_fsm.adapters.wire import at, number_at
 from relay_fsm.core.chat import Chat, Message, Outgoing, Poll, Reply
-from relay_fsm.core.commands import COMMANDS
 from relay_fsm.home import Home
 from relay_fsm.ports import Channel, ChannelError, ForeignMessage, Link, News, Unreadable
 from . import TelegramConfig, outgoing, updates
 from .api import CALL_TIME, CONFLICT, BotApi, unexpected
 from .buttons import Boards, Buttons
+from .clock import Clock
+from .errands import Errands
 from .updates import Parties, Press
 
 LONG_POLL = 25  # seconds; with a call's own time, a dead connection shows within a minute
@@ -26,20 +27,29 @@ Batch = list[tuple[int, object]]
 def open_telegram(home: Home, config: TelegramConfig, call_time: float = CALL_TIME) -> Channel:
     """Nothing is reached until `listen` or `send`."""
     token, chat = config.bot_token, config.chat_id
-    commands = frozenset(COMMANDS).union(*(spec.chat_commands for spec in registry.features()))
-    parties = Parties(int(token.partition(":")[0]), chat, config.user_id or chat, commands=commands)
+    parties = Parties(int(token.partition(":")[0]), chat, config.user_id or chat)
     boards = Boards(home.run / "telegram.json")
     return TelegramChannel(partial(BotApi, token, config.api_url, call_time), parties, boards)
 
 
 class TelegramChannel:
-    def __init__(self, connect: Callable[[], BotApi], parties: Parties, boards: Boards) -> None:
-        self.chat = Chat(limit=2 * outgoing.TEXT_UNITS, encoding="utf-16-le")
-        self._connect = connect
+    def __init__(
+        self, connect: Callable[[Clock], BotApi], parties: Parties, boards: Boards
+    ) -> None:
+        self.chat = Chat(
+            limit=2 * outgoing.MESSAGE_UNITS,
+            encoding="utf-16-le",
+            can_amend=True,
+            hears_all=parties.chat > 0,  # in a group, a bot never hears what other bots say
+        )
+        self._clock = Clock()
+        self._connect = partial(connect, self._clock)
         self._parties = parties
         self._boards = boards
-        self._api = connect()  # for all but listening, so that sends outlast a hang-up
-        self._buttons = Buttons(self._api, parties, boards)
+        self._api = self._connect()  # for all but listening, so that sends outlast a hang-up
+        self._errands = Errands()
+        self._buttons = Buttons(self._api, parties, boards, self._errands)
+        self._has_menu = False
         self._lock = threading.Lock()
         self._listening: BotApi | None = None  # until we hang up
         self._closed = False
@@ -67,19 +77,24 @@ class TelegramChannel:
         params, keys = outgoing.content(item), outgoing.keys_for(item)
         if keys:
             params["reply_markup"] = outgoing.markup(keys)
-        if isinstance(item, Poll):
-            params["disable_notification"] = True  # its prompt has just rung
-        elif item.attachment and item != self._attached:
+        if isinstance(item, Poll) or item.quiet:
+            params["disable_notification"] = True
+        if isinstance(item, Message) and item.attachment and item != self._attached:
             # First, so that there is no answering without it.
             self._in_topic(partial(self._api.send_file, chat, "full.txt", item.attachment))
             self._attached = item
-        sent = self._in_topic(partial(self._api.call, "sendMessage", chat_id=chat, **params))
+        send = partial(self._api.call, "sendMessage", chat_id=chat, **params)
+        sent = self._quoting(item.quotes if isinstance(item, Message) else None, send)
         if (message_id := number_at(sent, "message_id")) is None:
             raise unexpected()
         if item == self._attached:
             self._attached = None
         ref = self._parties.ref(message_id)
         self._boards.open(ref, keys)
+        return ref
+
+    def amend(self, ref: str, message: Message) -> str:
+        self._buttons.amend(ref, message)
         return ref
 
     def retire(self, ref: str, item: Outgoing, outcome: str) -> None:
@@ -94,8 +109,20 @@ class TelegramChannel:
     def close(self) -> None:
         self._closed = True
         self.hang_up()
-        self._buttons.close()
+        self._errands.close()
         self._api.close()
+
+    def _quoting(self, ref: str | None, send: Callable[..., object]) -> object:
+        """If Telegram refuses the quote, the message goes without it."""
+        if ref and (message_id := self._parties.message_id(ref)):
+            quote = {"message_id": message_id, "allow_sending_without_reply": True}
+            where = {"message_thread_id": self._topic} if self._topic else {}
+            try:
+                return send(reply_parameters=quote, **where)
+            except ChannelError as error:
+                if not error.final:
+                    raise
+        return self._in_topic(send)
 
     def _in_topic(self, send: Callable[..., object]) -> object:
         if self._topic is not None:
@@ -111,20 +138,28 @@ class TelegramChannel:
         yield Link.CONNECTING
         parties = replace(self._parties, bot_name=api.username())
         batch = api.updates(after=None, wait=0)
+        if not self._has_menu:
+            self._errands.start(self._fill_menu)
         yield Link.CONNECTED
         while True:
             batch = _with_last_piece(batch, api, parties)
             arrived = time.time()
+            dates = {update_id: updates.date_of(update) for update_id, update in batch}
             for update_id, item in updates.joined(self._read(batch, parties, arrived)):
+                queued = self._clock.since(dates[update_id])
                 if isinstance(item, Reply):
-                    yield from self._typed(item)
+                    yield from self._typed(replace(item, queued=queued))
                     continue
                 if pressed := self._buttons.read(item, update_id, arrived):
-                    yield pressed
+                    yield replace(pressed, queued=queued)
                 self._buttons.acknowledge(item)
             # The desk has committed them all, so Telegram may forget them. An old id is never
             # sent again: after a quiet week, ids start anywhere.
             batch = api.updates(after=batch[-1][0] if batch else None, wait=LONG_POLL)
+
+    def _fill_menu(self) -> None:
+        self._api.set_menu(self._parties.chat, self._parties.owner, registry.chat_commands())
+        self._has_menu = True
 
     def _read(self, batch: Batch, parties: Parties, now: float) -> list[tuple[int, Reply | Press]]:
         items = []
@@ -136,9 +171,9 @@ class TelegramChannel:
         return items
 
     def _typed(self, reply: Reply) -> Iterator[News]:
-        is_shared = self._parties.chat < 0 or time.monotonic() < self._contested_until
+        is_shared = not self.chat.hears_all or time.monotonic() < self._contested_until
         if is_shared and reply.about is None:
-            # A bot never hears what other bots say, so one of them may have spoken last.
+            # Another bot, or another relay with this one, may have spoken last.
             yield ForeignMessage(reply.key)
         yield reply
 

@@ -7,13 +7,13 @@ from enum import StrEnum, auto
 from itertools import groupby
 
 from relay_fsm.adapters.wire import list_at, shorten, text_at, units
+from relay_fsm.core import last_line
 from relay_fsm.core.chat import Outgoing, Poll
 from relay_fsm.core.display.text import Style, Text, paragraphs
 from . import api
 
 MESSAGE_UNITS = 4096
-OUTCOME_UNITS = 300  # kept free in every message, for the day its prompt ends
-TEXT_UNITS = MESSAGE_UNITS - OUTCOME_UNITS - len("\n\n")
+QUESTION_UNITS = MESSAGE_UNITS - last_line.ROOM  # a poll gets its outcome too
 MOST_ENTITIES = 100
 
 # Outside code, Telegram makes `/tmp` a command that one tap sends, `@types` a stranger's profile
@@ -26,11 +26,14 @@ Run = tuple[Style, int, int]
 MOST_KEYS = 100
 KEYS_IN_A_ROW = 3  # more would cut their labels on a phone
 LABEL_UNITS = 60
+_COLOURS = {"say:y": {"style": "success"}, "say:n": {"style": "danger"}}  # by a button's data
 
 
 def content(item: Outgoing, outcome: str = "") -> dict[str, object]:
-    text = Text(shorten(item.question, TEXT_UNITS)) if isinstance(item, Poll) else item.text
-    text = paragraphs(text, shorten(outcome, OUTCOME_UNITS))
+    """The outcome is cut to the room that the item leaves."""
+    text = Text(shorten(item.question, QUESTION_UNITS)) if isinstance(item, Poll) else item.text
+    if (room := MESSAGE_UNITS - units(f"{text.plain}\n\n")) > 0:
+        text = paragraphs(text, shorten(outcome, room))
     return {
         "text": text.plain.encode(errors="replace").decode(),
         "entities": [_entity(text.plain, *run) for run in _within_limit(_runs(text))],
@@ -139,8 +142,11 @@ def markup(keys: list[Key], chosen: Collection[int] = ()) -> dict[str, object]:
     rows = [[_showing(key, int(key.argument) in chosen)] for key in keys if key.is_option]
     rest = [key for key in keys if not key.is_option]
     rows += [rest[n : n + KEYS_IN_A_ROW] for n in range(0, len(rest), KEYS_IN_A_ROW)]
-    buttons = [[{"text": key.label, "callback_data": key.data} for key in row] for row in rows]
-    return {"inline_keyboard": buttons}
+    return {"inline_keyboard": [[_button(key) for key in row] for row in rows]}
+
+
+def _button(key: Key) -> dict[str, str]:
+    return {"text": key.label, "callback_data": key.data} | _COLOURS.get(key.data, {})
 
 
 def _showing(key: Key, is_chosen: bool) -> Key:

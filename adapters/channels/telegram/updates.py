@@ -11,7 +11,6 @@ from typing import TypeGuard
 
 from relay_fsm.adapters.wire import at, list_at, number_at, text_at, units
 from relay_fsm.core.chat import Flaw, Reply
-from relay_fsm.core.commands import COMMANDS
 from .outgoing import Key, keys_under
 
 SPLIT_UNITS = 2000  # an app splits a long message at some break past this...
@@ -28,16 +27,15 @@ class Parties:
     chat: int
     owner: int
     bot_name: str = ""
-    commands: frozenset[str] = frozenset(COMMANDS)
 
     def ref(self, message_id: int | None) -> str:
         """A message's id is unique only to its bot and chat."""
         return f"{self.key()}:{message_id}"
 
     def message_id(self, ref: str) -> int | None:
-        """None for a ref from before a change of configuration."""
+        """None for a ref from before a change of configuration, or to another chat's message."""
         scope, _, number = ref.partition(":")
-        return int(number) if scope == self.key() else None
+        return int(number) if scope == self.key() and number.isdecimal() else None
 
     def key(self, *parts: object) -> str:
         return "t" + hashlib.sha256(repr((self.bot, self.chat, *parts)).encode()).hexdigest()[:20]
@@ -83,6 +81,15 @@ def joined(items: list[tuple[int, Reply | Press]]) -> list[tuple[int, Reply | Pr
             whole.append((update_id, item))
         before = item
     return whole
+
+
+def date_of(update: object) -> int | None:
+    """When the owner acted, by Telegram's clock. A press has no date."""
+    return (
+        number_at(update, "message", "date")
+        or number_at(update, "edited_message", "edit_date")
+        or number_at(update, "message_reaction", "date")
+    )
 
 
 def topic_of(update: object) -> int | None:
@@ -135,7 +142,7 @@ def _message(message: object, parties: Parties, now: float) -> Reply | None:
         return None
     about = _quoted(message, parties)
     reply = Reply(key, _written(message, now), text, about, has_attachment=has_file, flaw=flaw)
-    return _without_slash(reply, parties)
+    return _as_addressed(reply, parties)
 
 
 def _quoted(message: object, parties: Parties) -> str | None:
@@ -147,17 +154,16 @@ def _quoted(message: object, parties: Parties) -> str | None:
     return parties.ref(None) if quotes_elsewhere else None
 
 
-def _without_slash(reply: Reply, parties: Parties) -> Reply | None:
-    """`/status` is the command. `/start`, or a lone `/word` that a tap can send, asks for help."""
+def _as_addressed(reply: Reply, parties: Parties) -> Reply | None:
+    """A command may name the bot that it is for. The app's Start button sends `/start`."""
     command = _COMMAND.fullmatch(reply.text.strip())
     if command is None:
         return reply
     if command["bot"] and command["bot"].lower() != parties.bot_name.lower():
         return None
-    name = command["name"].lower()
-    if name in parties.commands or name == "start" or not (command["rest"] or reply.about):
-        return replace(reply, text=name if name in parties.commands else "help", about=None)
-    return reply
+    if command["name"].lower() == "start":
+        return replace(reply, text="/help")
+    return replace(reply, text=f"/{command['name']}{command['rest'] or ''}")
 
 
 def _written(message: object, now: float) -> float:

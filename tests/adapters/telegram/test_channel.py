@@ -1,50 +1,17 @@
 import logging
-from contextlib import ExitStack
 
 import pytest
 
-from relay_fsm.adapters.channels.telegram import TelegramConfig
-from relay_fsm.adapters.channels.telegram.api import CALL_TIME, BotApi
-from relay_fsm.adapters.channels.telegram.channel import open_telegram
+from relay_fsm.adapters.channels.telegram.api import BotApi
 from relay_fsm.core.chat import Button, Message, Poll
 from relay_fsm.core.display.text import Text
-from relay_fsm.home import Home
 from relay_fsm.ports import ForeignMessage, Unreadable
 from tests.adapters.signal.rig import ENDED, HELLO, Ear, connected, failure_of
-from tests.support.telegram import BOT_NAME, OWNER_ID, STRANGER_ID, TOKEN, TelegramStandin
+from tests.support.telegram import BOT_NAME, OWNER_ID, STRANGER_ID, TOKEN
 from tests.support.waiting import wait_until
 
 PROMPT = Message(Text("hello"), buttons=(Button("Allow", "y"),))
 POLL = Poll("Which?", ("Ham", "Egg", "Kale"), multiple=True, takes_text=True)
-
-
-@pytest.fixture
-def telegram():
-    with TelegramStandin() as telegram:
-        yield telegram
-
-
-@pytest.fixture
-def channel_for(telegram, tmp_path):
-    home = Home(tmp_path)
-    home.secure()
-    with ExitStack() as stack:
-
-        def channel_for(call_time=CALL_TIME, **changes):
-            settings = {"bot_token": TOKEN, "chat_id": OWNER_ID, "api_url": telegram.url}
-            stack.callback(
-                (
-                    channel := open_telegram(home, TelegramConfig(settings | changes), call_time)
-                ).close
-            )
-            return channel
-
-        yield channel_for
-
-
-@pytest.fixture
-def channel(channel_for):
-    return channel_for()
 
 
 def test_an_update_is_confirmed_only_once_the_desk_asks_for_the_next(telegram, channel):
@@ -170,8 +137,8 @@ def test_an_attachment_goes_first_and_once(telegram, channel):
     assert failure_of(channel.send, message).retry_after == 7
     channel.send(message)
     file, text = telegram.messages
-    assert (file["document"]["content"], file["silent"]) == ("größer 🚀", True)
-    assert (text["text"], text["silent"]) == ("hello", False)
+    assert (file["document"]["content"], text["text"]) == ("größer 🚀", "hello")
+    assert [(r.kind, r.rings) for r in telegram.received] == [("file", False), ("message", True)]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relay_fsm.adapters.channels.telegram import outgoing, updates
+from relay_fsm.core import last_line
 from relay_fsm.core.chat import Flaw, Message, Poll
 from relay_fsm.core.display.text import Text, bold, code, join
 from tests.support.signal.wire import utf16_length
@@ -49,19 +50,22 @@ def test_borrowed_words_are_dropped_and_earn_a_notice(origin):
 
 
 @pytest.mark.parametrize(
-    ("typed", "alone", "quoting"),
+    ("typed", "passed_on"),
     [
-        ("/Status@relay_bot", "status", "status"),
-        ("/start 8f3k2", "help", "help"),
-        ("/tmp", "help", "/tmp"),
-        ("/tmp is the wrong place", "/tmp is the wrong place", "/tmp is the wrong place"),
-        ("/usr/bin", "/usr/bin", "/usr/bin"),
+        ("/Status@relay_bot", "/Status"),
+        ("/mute@Relay_bot 2h", "/mute 2h"),
+        ("/start 8f3k2", "/help"),
+        ("/start@relay_bot", "/help"),
+        ("/status", "/status"),
+        ("/tmp", "/tmp"),
+        ("/tmp is wrong, ask @relay_bot", "/tmp is wrong, ask @relay_bot"),
+        ("/usr/bin", "/usr/bin"),
     ],
 )
-def test_slashes(typed, alone, quoting):
-    reply = read(text=typed, **QUOTING)
-    assert (read(text=typed).text, reply.text) == (alone, quoting)
-    assert reply.about == (PARTIES.ref(41) if quoting == typed else None)
+def test_a_command_keeps_its_slash_and_its_quote(typed, passed_on):
+    alone, quoting = read(text=typed), read(text=typed, **QUOTING)
+    assert (alone.text, alone.about) == (passed_on, None)
+    assert (quoting.text, quoting.about) == (passed_on, PARTIES.ref(41))
 
 
 def test_flaws_files_and_times():
@@ -125,9 +129,16 @@ def test_past_a_hundred_entities_nothing_becomes_tappable():
     assert all(any(f"/c{n}" in text for _, text in found) for n in range(150))
 
 
-def test_the_longest_text_has_room_for_any_outcome():
-    longest = "🚀" * (outgoing.TEXT_UNITS // 2)
+def test_the_longest_prompt_or_poll_has_room_for_an_outcome():
+    longest = "🚀" * ((4096 - last_line.ROOM) // 2)
     for item in (Message(Text(longest)), Poll(longest * 2, ("a", "b"))):
         text = outgoing.content(item, "✓ " + "🚀" * 999)["text"]
         assert utf16_length(text) <= 4096
-        assert "\n\n✓ 🚀" in text
+        assert "\n\n✓ " + "🚀" * 100 in text
+
+
+@pytest.mark.parametrize("length", range(4090, 4097))
+def test_an_outcome_never_costs_a_message_its_own_text(length):
+    text = outgoing.content(Message(Text("x" * length)), "🚫 Denied")["text"]
+    assert text.startswith("x" * length)
+    assert utf16_length(text) <= 4096

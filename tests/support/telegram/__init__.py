@@ -8,7 +8,10 @@ It refuses what Telegram refuses, and also unknown parameters, markup, previews 
 entities that overlap. Each such mistake is noted in `problems`; leaving the `with` block raises
 if any are left. For pairing, `say("/start CODE")` works before any poll.
 
-Not modelled: the expiry of updates, the throttling of repeated offsets, privacy mode, topics.
+`messages` holds the chat as it now looks, and `received` everything that reached the phone, edits
+included, with whether it `rings`.
+
+Not modelled: the expiry of messages, the throttling of repeated offsets, privacy mode, topics.
 """
 
 from tests.support.telegram.phone import GROUP_ID, OWNER_ID, STRANGER_ID

@@ -1,7 +1,6 @@
 """What the owner, or anyone else, can do in Telegram."""
 
 import copy
-import time
 
 from tests.support.telegram.service import Service
 
@@ -24,14 +23,19 @@ class Phone(Service):
             return message
 
     def edit(self, message, text):
-        self.push("edited_message", message | {"text": text, "edit_date": int(time.time())})
+        self.push("edited_message", message | {"text": text, "edit_date": self.now()})
+
+    def delete(self, message):
+        """One of the bot's. The bot is not told."""
+        with self.changed:
+            self.messages.remove(message)
 
     def react(self, message, *emoji, before=(), sender=OWNER_ID):
         change = {
             "chat": message["chat"],
             "message_id": message["message_id"],
             "user": _user(sender),
-            "date": int(time.time()),
+            "date": self.now(),
             "old_reaction": [{"type": "emoji", "emoji": one} for one in before],
             "new_reaction": [{"type": "emoji", "emoji": one} for one in emoji],
         }

@@ -1,8 +1,11 @@
 """The bot's side of Telegram: its methods, and the state that they act on."""
 
 import itertools
+import re
 import threading
 import time
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 from tests.support.json_server import Refusal, only
 from tests.support.signal.wire import HangUp, utf16_length
@@ -14,6 +17,17 @@ BOT = {"id": 7000001, "is_bot": True, "first_name": "Relay", "username": BOT_NAM
 _CONTENT = {"text": str, "entities": list, "link_preview_options": dict, "reply_markup": dict}
 
 
+PRESS_LIFE = 150  # seconds
+
+
+@dataclass(frozen=True)
+class Received:
+    kind: str  # "message", "file", or "edit" for a change of text
+    text: str  # as it was then; for a file, its name
+    rings: bool
+    message: dict  # as it now stands
+
+
 class Service:
     """`changed` guards it all."""
 
@@ -21,6 +35,9 @@ class Service:
         self.chat_id = chat_id
         self.changed = threading.Condition()
         self.messages = []  # the bot's, as they now stand
+        self.received = []
+        self.menus = {}  # by chat and member, who is None where a menu is for the whole chat
+        self.clock_ahead = 0  # of this computer's
         self.updates = []  # not yet confirmed
         self.queries = {}  # each press's id, and how it was answered
         self.allowed = ["message", "edited_message", "callback_query"]
@@ -31,6 +48,18 @@ class Service:
         self.message_ids = itertools.count(41)
         self.update_ids = itertools.count(9001)
 
+    def now(self):
+        return int(time.time() + self.clock_ahead)
+
+    @contextmanager
+    def queued_for(self, seconds):
+        """Nothing done in the block is handed over until Telegram's clock has jumped this far."""
+        with self.changed:
+            yield
+            self.clock_ahead += seconds
+            if seconds > PRESS_LIFE:
+                self.updates = [u for u in self.updates if "callback_query" not in u]
+
     def push(self, kind, body):
         with self.changed:
             if kind in self.allowed:
@@ -40,7 +69,7 @@ class Service:
     def new_message(self, sender, chat_id, **fields):
         chat = {"id": chat_id, "type": "private" if chat_id > 0 else "supergroup"}
         head = {"message_id": next(self.message_ids), "from": sender, "chat": chat}
-        return head | {"date": int(time.time())} | fields
+        return head | {"date": self.now()} | fields
 
     def getMe(self, params):
         only(params)
@@ -69,8 +98,15 @@ class Service:
         return self.updates[: params.get("limit", 100)]
 
     def sendMessage(self, params):
-        only(params, chat_id=int, message_thread_id=int, disable_notification=bool, **_CONTENT)
+        sending = {"message_thread_id": int, "disable_notification": bool, "reply_parameters": dict}
+        only(params, chat_id=int, **sending, **_CONTENT)
         content = _content(params) | {"message_thread_id": params.get("message_thread_id")}
+        if quote := params.get("reply_parameters"):
+            only(quote, message_id=int, allow_sending_without_reply=bool)
+            if quoted := self._find(params["chat_id"], quote["message_id"]):
+                content["reply_to_message"] = dict(quoted)
+            elif not quote.get("allow_sending_without_reply"):
+                raise Refusal(400, "Bad Request: message to be replied not found")
         return self._post(params["chat_id"], content, params.get("disable_notification"))
 
     def sendDocument(self, params):
@@ -86,7 +122,9 @@ class Service:
 
     def editMessageText(self, params):
         only(params, chat_id=int, message_id=int, **_CONTENT)
-        return self._edit(params, _content(params))
+        message = self._edit(params, _content(params))
+        self.received.append(Received("edit", message["text"], False, message))
+        return message
 
     def editMessageReplyMarkup(self, params):
         only(params, chat_id=int, message_id=int, reply_markup=dict)
@@ -101,6 +139,20 @@ class Service:
         self.queries[params["callback_query_id"]] = params
         return True
 
+    def setMyCommands(self, params):
+        only(params, commands=list, scope=dict)
+        scope, commands = params["scope"], params["commands"]
+        only(scope, type=str, chat_id=int, user_id=int)
+        self._check_chat(scope["chat_id"])
+        in_group = scope["chat_id"] < 0
+        if scope["type"] != "chat" and not (scope["type"] == "chat_member" and in_group):
+            raise Refusal(400, "Bad Request: that scope does not suit the chat")
+        if len(commands) > 100 or not all(map(_is_command, commands)):
+            raise Refusal(400, "Bad Request: BOT_COMMAND_INVALID")
+        member = scope["user_id"] if scope["type"] == "chat_member" else None
+        self.menus[scope["chat_id"], member] = {c["command"]: c["description"] for c in commands}
+        return True
+
     def _check_chat(self, chat_id):
         if chat_id != self.chat_id:
             raise Refusal(400, "Bad Request: chat not found")
@@ -109,20 +161,33 @@ class Service:
 
     def _post(self, chat_id, content, silent):
         self._check_chat(chat_id)
-        self.messages.append(self.new_message(BOT, chat_id, silent=bool(silent), **content))
-        return self.messages[-1]
+        message = self.new_message(BOT, chat_id, **content)
+        self.messages.append(message)
+        file = content.get("document")
+        kind, text = ("file", file["file_name"]) if file else ("message", content["text"])
+        self.received.append(Received(kind, text, not silent, message))
+        return message
+
+    def _find(self, chat_id, message_id):
+        """Among the bot's own."""
+        found = (m for m in self.messages if m["message_id"] == message_id)
+        return next(found, None) if chat_id == self.chat_id else None
 
     def _edit(self, params, content):
-        wanted = (params["chat_id"], params["message_id"])
-        for message in self.messages:
-            if (message["chat"]["id"], message["message_id"]) == wanted:
-                edited = {k: v for k, v in message.items() if k != "reply_markup"} | content
-                if edited == message:
-                    raise Refusal(400, "Bad Request: message is not modified")
-                message.pop("reply_markup", None)
-                message.update(edited)
-                return message
-        raise Refusal(400, "Bad Request: message to edit not found")
+        if (message := self._find(params["chat_id"], params["message_id"])) is None:
+            raise Refusal(400, "Bad Request: message to edit not found")
+        edited = {k: v for k, v in message.items() if k != "reply_markup"} | content
+        if edited == message:
+            raise Refusal(400, "Bad Request: message is not modified")
+        message.pop("reply_markup", None)
+        message.update(edited)
+        return message
+
+
+def _is_command(entry):
+    only(entry, command=str, description=str)
+    is_named = re.fullmatch("[a-z0-9_]{1,32}", entry["command"])
+    return is_named and 1 <= len(entry["description"].strip()) <= 256
 
 
 def _content(params):
@@ -146,7 +211,9 @@ def _keyboard(params):
     if len(buttons) > 100 or not all(1 <= len(row) <= 8 for row in rows):
         raise Refusal(400, "Bad Request: reply markup is too long")
     for button in buttons:
-        only(button, text=str, callback_data=str)
+        only(button, text=str, callback_data=str, style=str)
+        if button.get("style", "default") not in ("default", "primary", "success", "danger"):
+            raise Refusal(400, "Bad Request: invalid button style specified")
         if not (button["text"].strip() and 1 <= len(button["callback_data"].encode()) <= 64):
             raise Refusal(400, "Bad Request: BUTTON_DATA_INVALID")
     return {"reply_markup": {"inline_keyboard": rows}} if rows else {}

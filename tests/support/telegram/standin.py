@@ -3,6 +3,8 @@
 import email
 import email.policy
 import json
+from collections import defaultdict
+from email.utils import formatdate
 from functools import partial
 
 from tests.support.json_server import JsonClient, Refusal
@@ -13,7 +15,7 @@ from tests.support.telegram.service import TOKEN, Service
 from tests.support.waiting import wait_until
 
 _METHODS = {name for name in vars(Service) if name != name.lower()}
-_HARMLESS = ("not modified", "query is too old", "chat not found")
+_HARMLESS = ("not modified", "query is too old", "chat not found", "to edit not found")
 
 
 class TelegramStandin(Phone):
@@ -22,7 +24,8 @@ class TelegramStandin(Phone):
         self.calls = []  # methods, as their requests arrive
         self.problems = []
         self.failures = []
-        self._claimed = set()
+        self.sends_date = True  # as api.telegram.org does, and a bare Bot API server does not
+        self._claimed = defaultdict(list)  # by message, its text each time that a wait returned it
         self._listener = Listener(partial(_Client, self))
         self.url = f"http://127.0.0.1:{self._listener.address[1]}"
         self.settings = {
@@ -42,14 +45,20 @@ class TelegramStandin(Phone):
         assert exc_type or not self.problems, self.problems
 
     def wait_for_text(self, *needles):
-        """Return the oldest message that has all of these, and that no earlier wait returned."""
+        """Return the oldest message that has all of these, and that no earlier wait returned.
+
+        An edited message can be returned again, but only for words that the edit brought.
+        """
+
+        def has_all(text):
+            return text and all(needle in text for needle in needles)
 
         def claim():
             with self.changed:
-                for index, message in enumerate(self.messages):
-                    text = message.get("text")
-                    if text and index not in self._claimed and all(n in text for n in needles):
-                        self._claimed.add(index)
+                for message in self.messages:
+                    earlier = self._claimed[message["message_id"]]
+                    if has_all(message.get("text")) and not any(map(has_all, earlier)):
+                        earlier.append(message["text"])
                         return message
             return None
 
@@ -78,6 +87,10 @@ class TelegramStandin(Phone):
 
 
 class _Client(JsonClient):
+    def reply(self, status, body=None):
+        date = {"Date": formatdate(self.standin.now(), usegmt=True)}
+        super().reply(status, body, **date if self.standin.sends_date else {})
+
     def route(self, body):
         try:
             self._answer(body)
