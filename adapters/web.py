@@ -1,6 +1,7 @@
 """Requests to a JSON API: bounded in size and time, and ended at will from another thread."""
 
 import contextlib
+import email.utils
 import functools
 import json
 import logging
@@ -37,6 +38,7 @@ logging.getLogger("httpx").addFilter(lambda _: not getattr(_in_request, "now", F
 class Response:
     status: int
     body: object  # None if it was not JSON, or too large
+    date: float | None  # by the server's clock, if it says
 
 
 class Sockets:
@@ -107,7 +109,7 @@ class Web:
                 self._client(proxy) as client,
                 client.stream(verb, self._url + path, **options) as got,
             ):
-                return Response(got.status_code, _read(got, deadline))
+                return Response(got.status_code, _read(got, deadline), _date(got))
         except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, TimeoutError) as error:
             raise self.lost(error, unsure=progress.has_sent) from None
 
@@ -205,6 +207,14 @@ def root_cause(error: BaseException) -> str:
     while cause and not isinstance(cause, OSError):
         cause = cause.__cause__ or cause.__context__
     return type(cause or error).__name__
+
+
+def _date(response: httpx.Response) -> float | None:
+    try:
+        parts = email.utils.parsedate_tz(response.headers.get("Date"))
+        return email.utils.mktime_tz(parts) if parts else None
+    except (ValueError, OverflowError):
+        return None
 
 
 def _read(response: httpx.Response, deadline: float) -> object:

@@ -42,6 +42,7 @@ class BotApi:
         self._web = Web(f"{url or TELEGRAM}/bot{token}/", UNREACHABLE)
         self._call_time = call_time
         self._clock = clock or Clock()
+        self.polled_at: float | None = None  # when Telegram answered the last poll, by its clock
 
     def call(self, method: str, **params: object) -> object:
         return self._post(method, self._call_time, json=params)
@@ -87,13 +88,22 @@ class BotApi:
     def _post(self, method: str, timeout: float, **options: Any) -> object:
         asked = system.uptime()
         response = self._web.request("POST", method, timeout, **options)
-        if method == "sendMessage" and (date := number_at(response.body, "result", "date")):
-            self._clock.note(date, asked)
         if at(response.body, "ok") is True:
+            self._note_time(method, response, asked)
             return at(response.body, "result")
         if "message is not modified" in text_at(response.body, "description"):
             return None  # an edit that had been made already
         raise refused(response)
+
+    def _note_time(self, method: str, response: Response, asked: float) -> None:
+        """The Date header comes from a proxy at api.telegram.org. A bare server sends none."""
+        date = None
+        if method == "getUpdates":
+            date = self.polled_at = response.date
+        elif method == "sendMessage" and not response.date:
+            date = number_at(response.body, "result", "date")
+        if date:
+            self._clock.note(date, asked)
 
 
 def final(name: str) -> ChannelError:

@@ -146,7 +146,7 @@ class TelegramChannel:
             arrived = time.time()
             dates = {update_id: updates.date_of(update) for update_id, update in batch}
             for update_id, item in updates.joined(self._read(batch, parties, arrived)):
-                queued = self._clock.since(dates[update_id])
+                queued = self._clock.since(dates[update_id] or api.polled_at)
                 if isinstance(item, Reply):
                     yield from self._typed(replace(item, queued=queued))
                     continue
