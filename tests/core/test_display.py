@@ -123,8 +123,10 @@ def test_a_diff_leads_from_the_old_text_to_the_new(old, new):
 
 
 def test_markdown_keeps_bold_and_code_as_styles_and_the_rest_as_written():
-    text = in_full("# Done\n\n- **all** of `x*y`\n- __init__.py, *.py and [a](b)\n\n```sh\nls\n```")
-    assert text.plain == "Done\n\n- all of x*y\n- __init__.py, *.py and [a](b)\n\nls"
+    text = in_full(
+        "# Done\n\n- **all** of `x*y`\n- __init__.py, *.py and f[a](b)\n\n```sh\nls\n```"
+    )
+    assert text.plain == "Done\n\n- all of x*y\n- __init__.py, *.py and f[a](b)\n\nls"
     assert (styled(text, Style.BOLD), styled(text, Style.CODE)) == (["Done", "all"], ["x*y", "ls"])
 
 
@@ -139,3 +141,71 @@ def test_markdown_loses_no_word_and_styles_stay_inside(source):
     assert all(0 <= span.start < span.end <= len(text) for span in text.spans)
     if "```" not in source:  # a fence's first line names its language
         assert re.findall("[ab]", text.plain) == re.findall("[ab]", source)
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("See [the **docs**](https://a.example/x_(y)).", "See the docs (https://a.example/x_(y))."),
+        ("[a.example](https://a.example/)", "https://a.example/"),
+        (
+            "[a.example](https://b.example/a.example)",
+            "a.example (links to https://b.example/a.example)",
+        ),
+        ("[https://a.example](//b.example)", "https://a.example (links to //b.example)"),
+        ('![logo](https://a.example "Ours")', 'logo (https://a.example) "Ours"'),
+        ("[x](https://a.example/?q=**b**&#x202e;)", "x (https://a.example/?q=**b**&#x202e;)"),
+        ("[x\u202e](https://a.example/\u200b)", "x‹U+202E› (https://a.example/‹U+200B›)"),
+        ("[`app.py`](src/app.py)", "src/app.py"),
+        ("[the notes](<file:///tmp/my notes.md>)", "the notes (/tmp/my notes.md)"),
+        ("[safe.py](unsafe.py)", "safe.py (unsafe.py)"),
+        (
+            f"{TOKEN} [x](https://{TOKEN[:-1]}X@a.example)",
+            "‹hidden› x (https://‹hidden 2›@a.example)",
+        ),
+        ("Code:\n\n    x = [a](b)\n    y", "Code:\n\n    x = [a](b)\n    y"),
+        ("1. Read\n\n    this [a](b)", "1. Read\n\nthis a (b)"),
+        ("`[a](b)` and handlers[0](event)", "[a](b) and handlers[0](event)"),
+    ],
+)
+def test_a_link_shows_where_it_goes(source, shown):
+    assert in_full(source).plain == shown
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        (
+            "Results:\n| File | Tests | Note |\n|---|--:|:-:|\n"
+            "| `a|b` | 3 | x \\| y |\n| c | | [d](e) | extra |\nDone.",
+            "Results:\n\nFile: a|b\nTests: 3\nNote: x | y\n\n"
+            "File: c\nTests: –\nNote: d (e)\nextra\n\nDone.",
+        ),
+        (
+            "Step | State\n--|--\nBuild | **ok**\nShip | no\u202e",
+            "Step: State\n• Build: ok\n• Ship: no‹U+202E›",
+        ),
+        (f"|Name|Value|\n|-|-|\n|CI|{TOKEN}|", "Name: Value\n• CI: ‹hidden›"),
+        ("|Name|Value|\n|-|-|\n|password|Kx9#mQ2vLp|", "Name: Value\n• password: ‹hidden›"),
+        ("|User|Password|\n|-|-|\n|ann|Kx9#mQ2vLp|", "User: Password\n• ann: ‹hidden›"),
+        ("ls | wc\nps | head", "ls | wc\nps | head"),
+        ("```\n|a|b|\n|-|-|\n|[c](d)|e|\n```", "|a|b|\n|-|-|\n|[c](d)|e|"),
+    ],
+)
+def test_a_table_becomes_a_list(source, shown):
+    assert in_full(source).plain == shown
+
+
+@given(st.lists(st.text("ab|\\`* [](", max_size=12), min_size=2, max_size=5))
+def test_a_table_loses_no_cell(rows):
+    rows = [re.sub("[ab]", lambda m, n=n: f"w{n}x{m.start()}y", row) for n, row in enumerate(rows)]
+    source = "\n".join([f"|{rows[0]}", "|-|-|", *(f"|{row}" for row in rows[1:])])
+    text = in_full(source)
+    assert all(word in text.plain for word in re.findall(r"w\d+x\d+y", source))
+    assert all(0 <= span.start < span.end <= len(text) for span in text.spans)
+
+
+@pytest.mark.parametrize("headings", ["h" * 4000 + "|b|c", "|" * 4000], ids=["long", "many"])
+def test_a_table_does_not_grow_out_of_bounds(headings):
+    source = f"{headings}\n-|-|-" + "\n1|2|3" * 900
+    assert len(in_full(source)) <= len(source)

@@ -1,19 +1,21 @@
-"""An agent's Markdown, with bold and code as styles and everything else as it was written."""
+"""An agent's Markdown, made readable on a phone with none of its words lost."""
 
 import re
 
 from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
+from relay_fsm.core.display.inline import inline
 from relay_fsm.core.display.masking import Masks
 from relay_fsm.core.display.parts import both_ends
 from relay_fsm.core.display.safety import prose
-from relay_fsm.core.display.text import Span, Style, Text, bold, code, join, lines, paragraphs
+from relay_fsm.core.display.tables import with_tables
+from relay_fsm.core.display.text import Text, bold, code, lines, paragraphs
 
 EXCERPT = 1500
 LONGEST_STYLED = 10_000  # more than this goes into an attachment, which has no styles
 
-_PARSER = MarkdownIt("zero").enable(["backticks", "emphasis", "fence", "heading"])
+_LIST_ITEM = re.compile(r" *(?:[-*+]|\d+[.)]) ")
+_PARSER = MarkdownIt("zero").enable(["fence", "heading"])
 
 
 def excerpt(source: str, masks: Masks | None = None) -> Text:
@@ -27,8 +29,9 @@ def excerpt(source: str, masks: Masks | None = None) -> Text:
 
 
 def in_full(source: str, masks: Masks | None = None) -> Text:
+    masks = masks or Masks()
     text = prose(source, masks).strip()
-    return _render(text) if len(text) <= LONGEST_STYLED else Text(text)
+    return _render(text, masks) if len(text) <= LONGEST_STYLED else Text(text)
 
 
 def remainder(source: str, masks: Masks) -> Text:
@@ -37,38 +40,24 @@ def remainder(source: str, masks: Masks) -> Text:
     return whole if len(whole) > EXCERPT else Text()
 
 
-def _render(source: str) -> Text:
+def _render(source: str, masks: Masks) -> Text:
     blocks: list[Text] = []
-    tokens = _PARSER.parse(source)
+    tokens, rows = _PARSER.parse(source), source.split("\n")
+    is_in_list = False  # where indenting makes no code block
     for index, token in enumerate(tokens):
         if token.type == "fence":
             # Only a language's name is dropped from the first line, as a step could stand there.
             info = "" if re.fullmatch(r"[\w+#-]{0,12}", token.info.strip()) else token.info
             blocks.append(lines(info, code(token.content.rstrip("\n"))))
-        elif token.type == "inline":
-            line = _inline(token.children or [])
-            blocks.append(bold(line.plain) if tokens[index - 1].type == "heading_open" else line)
+        elif token.type == "inline" and tokens[index - 1].type == "heading_open":
+            blocks.append(bold(inline(token.content).plain))
+        elif token.type == "inline" and token.map:
+            written = rows[slice(*token.map)]
+            is_indented = all(row.startswith(("    ", "\t")) for row in written)
+            if not written[0][0].isspace():
+                is_in_list = any(map(_LIST_ITEM.match, written))
+            is_code = is_indented and not is_in_list
+            blocks.append(
+                code("\n".join(written)) if is_code else with_tables(token.content, masks)
+            )
     return paragraphs(*blocks)
-
-
-def _inline(tokens: list[Token]) -> Text:
-    pieces: list[Text] = []
-    starts: list[int | None] = []  # of each open `**`, or None if it is to stay as it is
-    bolds: list[Span] = []
-    length = 0
-    for token in tokens:
-        # Other emphasis keeps its marks, as do `build/**/cache` and `2**10`.
-        mark = (token.type, token.markup)
-        if mark == ("strong_open", "**"):
-            is_inside_a_word = pieces and re.search(r"[A-Za-z0-9/]\Z", pieces[-1].plain)
-            starts.append(None if is_inside_a_word else length)
-            if not is_inside_a_word:
-                continue
-        elif mark == ("strong_close", "**") and (start := starts.pop()) is not None:
-            bolds.append(Span(Style.BOLD, start, length))
-            continue
-        is_code = token.type == "code_inline"
-        pieces.append(code(token.content) if is_code else Text(token.content or token.markup))
-        length += len(pieces[-1])
-    text = join(*pieces)
-    return Text(text.plain, (*text.spans, *bolds))

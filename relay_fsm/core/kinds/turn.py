@@ -18,7 +18,7 @@ class Request(TypedDict):
 
 def show(request: Request, masks: Masks | None = None) -> Card:
     wants = "stopped on an error" if request["failed"] else "has finished"
-    how = "Reply to carry on, or “dismiss”."
+    how = "Send what to do next, or “dismiss”."
     buttons = (Button("Continue", "continue"), Button("Dismiss", "dismiss"))
     return Card(wants, excerpt(request["message"], masks), how, buttons=buttons)
 
