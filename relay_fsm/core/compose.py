@@ -1,9 +1,8 @@
 """A prompt's messages: its card, framed with its tag, its label and the agent's last words."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from relay_fsm.core import last_line
 from relay_fsm.core.chat import Button, Chat, Message, Poll
@@ -14,9 +13,13 @@ from relay_fsm.core.display.safety import prose, snippet
 from relay_fsm.core.display.text import Text, bold, join, lines, paragraphs
 from relay_fsm.core.kinds import KINDS
 from relay_fsm.core.kinds.base import Card, Unsupported
+from relay_fsm.core.labels import Title, with_name
 from relay_fsm.core.prompt import Prompt
 
 _UNBARRED = re.compile(r"\A(\[agent\] \(\d/\d\)\n(?:⚠ [\d,]+ characters.*\n)?+)(?=[^\n])")
+
+# What turns "Run tests" into "Now I'll run the tests", and adds nothing to it.
+_FILLER = "I'll I'm will am going to let me let's now next first OK here's is my a an the this"
 
 NOT_REVEALED = (
     "Not revealed: this chat is not end-to-end encrypted, so its servers could read the secret. "
@@ -31,9 +34,11 @@ class Turn(TypedDict):
 
 class Context(TypedDict):
     turns: list[Turn]  # oldest first
-    preview: str  # the agent's latest words, if they lead up to this prompt
+    preview: str  # the agent's words just before this very call
     preview_length: int
     speaker: NotRequired[str]  # whose words those are
+    title: NotRequired[Title | None]
+    name: NotRequired[str]  # what the desk chose to call the session
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,10 @@ class Composed:
 
 def compose(prompt: Prompt, request: Any, context: Context | None, chat: Chat) -> Composed:
     masks = Masks()
-    card, preview = _card(prompt, request, masks), _preview(context, masks)
-    headline = join(f"[{prompt.tag}] ", bold(prompt.label), f" {card.wants}")
+    card = _card(prompt, request, masks)
+    preview = _preview(context, card, masks)
+    label = with_name(prompt.label, prompt.session, context.get("name", "") if context else "")
+    headline = join(f"[{prompt.tag}] ", bold(label), f" {card.wants}")
 
     def framed(body: Text) -> Text:
         return _owning_up(paragraphs(headline, body, preview), chat)
@@ -66,7 +73,7 @@ def compose_more(
     prompt: Prompt, request: Any, context: Context | None, chat: Chat
 ) -> list[Message]:
     masks = Masks()
-    _card(prompt, request, masks), _preview(context, masks)  # so that each value keeps its mask
+    _preview(context, _card(prompt, request, masks), masks)  # so that each value keeps its mask
     rest = KINDS[prompt.kind].more(request, masks)
     turns = [
         lines(bold(f"{turn['speaker']}:"), in_full(turn["text"], masks))
@@ -108,7 +115,7 @@ def from_agent(text: str, chat: Chat) -> list[Message]:
 def _at_length(prompt: Prompt, request: Any, context: Context | None, masks: Masks) -> Text:
     card = _card(prompt, request, masks)
     rest = "" if card.whole else KINDS[prompt.kind].more(request, masks)
-    return paragraphs(card.whole or card.body, rest, _preview(context, masks))
+    return paragraphs(card.whole or card.body, rest, _preview(context, card, masks))
 
 
 def _card(prompt: Prompt, request: Any, masks: Masks) -> Card:
@@ -117,11 +124,22 @@ def _card(prompt: Prompt, request: Any, masks: Masks) -> Card:
     return KINDS[prompt.kind].show(request, masks)
 
 
-def _preview(context: Context | None, masks: Masks) -> str:
+def _preview(context: Context | None, card: Card, masks: Masks) -> str:
     if not (context and context["preview"] and context["preview_length"]):
         return ""
     words = snippet(context["preview"], context["preview_length"], masks)
+    if _only_repeats(words, card.body.plain):
+        return ""
     return f"{context.get('speaker', 'The agent')}: “{words}”"
+
+
+def _only_repeats(preview: str, body: str) -> bool:
+    whole_words = re.sub(r"(?<= )\w+…\Z", "", preview)
+    return _words(whole_words) <= _words(f"{body} {_FILLER}")
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def _owning_up(text: Text, chat: Chat) -> Text:
@@ -133,34 +151,3 @@ def _owning_up(text: Text, chat: Chat) -> Text:
         "“reveal” shows it." if chat.encrypted else "",
     )
     return paragraphs(text, join(*notes, between=" "))
-
-
-class Sighting(NamedTuple):
-    """A session of the same project, with a label that it has had."""
-
-    session: str
-    label: str  # empty for a prompt that has not left the computer
-
-
-def label(prompt: Prompt, seen: Sequence[Sighting] = ()) -> str:
-    """The project, with what tells this session from the others that were seen there.
-
-    A branch is no part of it: sessions in one folder share theirs, and any of them can change it.
-    """
-    marks = [_mark(prompt.session)] if prompt.session and _needs_mark(prompt.session, seen) else []
-    if prompt.agent:
-        marks.append(f"{snippet(prompt.agent_type, 30)} subagent".strip())
-    name = snippet(prompt.project, 40) or "The agent"
-    return f"{name} ({', '.join(marks)})" if marks else name
-
-
-def _needs_mark(session: str, seen: Sequence[Sighting]) -> bool:
-    """A session keeps the label that it first had, unless another has the same."""
-    marked = {one.session for one in seen if f"({_mark(one.session)}" in one.label}
-    unmarked = {one.session for one in seen if one.label} - marked
-    rivals = unmarked if session in unmarked else {one.session for one in seen}
-    return session in marked or bool(rivals - {session})
-
-
-def _mark(session: str) -> str:
-    return f"#{snippet(session[:3], 30)}"  # three, so it is not taken for a tag

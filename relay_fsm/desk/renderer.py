@@ -7,11 +7,14 @@ from functools import partial
 from typing import Any, TypeVar
 
 from relay_fsm.core.chat import Chat, Message, Outgoing
-from relay_fsm.core.compose import Composed, Sighting, compose, label
+from relay_fsm.core.compose import Composed, compose
 from relay_fsm.core.events import Role
 from relay_fsm.core.kinds.base import Unsupported
+from relay_fsm.core.labels import Sighting, label
 from relay_fsm.core.prompt import Prompt
+from relay_fsm.journal import framing
 from relay_fsm.journal.queries import Queries, Slot
+from relay_fsm.journal.store import Journal
 from relay_fsm.ports import Jobs
 
 T = TypeVar("T")
@@ -92,7 +95,8 @@ class Renderer:
         self._renderings[key] = rendering
 
 
-def label_for(prompt: Prompt, journal: Queries, runs: Callable[[int], bool]) -> str:
+def label_for(prompt: Prompt, journal: Journal, runs: Callable[[int], bool]) -> str:
+    """The label for a prompt that is about to leave. What must not go in an event is stored."""
     sightings = journal.sightings(prompt, prompt.opened - NEIGHBOUR_MEMORY)
     # After /clear, the same client has a new session and the old one is no neighbour.
     seen = [
@@ -100,7 +104,9 @@ def label_for(prompt: Prompt, journal: Queries, runs: Callable[[int], bool]) -> 
         for session, pid, its_label in sightings
         if session == prompt.session or not pid or (pid != prompt.client and runs(pid))
     ]
-    return label(prompt, seen)
+    prompt = prompt._replace(label=label(prompt, seen))
+    framing.decide(journal, prompt, {one.session for one in seen} - {prompt.session})
+    return prompt.label
 
 
 def render(

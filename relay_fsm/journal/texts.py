@@ -1,17 +1,20 @@
 """A prompt's stored text for people: whole as the phone shows it, or in a few words."""
 
 import json
+import math
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
 
 from relay_fsm.core.chat import Chat
-from relay_fsm.core.compose import compose, compose_more, label
+from relay_fsm.core.compose import compose, compose_more
 from relay_fsm.core.display.safety import prose
 from relay_fsm.core.kinds import KINDS
 from relay_fsm.core.kinds.base import Unsupported
+from relay_fsm.core.labels import Sighting, is_marked, label, with_name
 from relay_fsm.core.prompt import Prompt
 from relay_fsm.core.wording import Mention
+from relay_fsm.journal.framing import naming_of
 from relay_fsm.journal.queries import Queries, Slot
 
 _SCREEN = Chat(limit=sys.maxsize)  # so everything is one part
@@ -58,7 +61,20 @@ def mention(journal: Queries, prompt: Prompt) -> Mention:
         brief = KINDS[prompt.kind].brief(json.loads(stored))
     answer = journal.answer(prompt.id)
     receipt = "" if answer is None else answer.receipt
-    return Mention(prompt, prompt.label or label(prompt), brief, receipt)
+    return Mention(prompt, _named_label(journal, prompt), brief, receipt)
+
+
+def _named_label(journal: Queries, prompt: Prompt) -> str:
+    """As it was sent or, if it has not been, as the owner last saw its session."""
+    if not prompt.label:
+        sightings = journal.sightings(prompt, since=math.inf)  # so only its own session's
+        seen = [Sighting(session, its_label) for session, _, its_label in sightings]
+        naming = naming_of(journal, prompt.session)
+        return with_name(label(prompt, seen), prompt.session, naming.name if naming else "")
+    if not is_marked(prompt.label, prompt.session):
+        return prompt.label
+    context = journal.text(prompt.id, Slot.CONTEXT) or {}
+    return with_name(prompt.label, prompt.session, context.get("name", ""))
 
 
 def waiting(journal: Queries) -> list[Mention]:

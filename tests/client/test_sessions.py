@@ -1,5 +1,6 @@
 """Sessions and waits that are easy to misread."""
 
+import re
 import subprocess
 from contextlib import suppress
 
@@ -7,6 +8,7 @@ import psutil
 import pytest
 
 from tests.client.helpers import model_got
+from tests.support.payloads import bash, question
 from tests.support.rig import text, tool
 from tests.support.waiting import wait_until
 
@@ -110,3 +112,48 @@ def test_a_worktree_has_its_repositorys_name(client, phone):
     client.open("--worktree", "feat")
     client.submit("Go")
     assert "project has finished" in phone.wait_for_text("has finished").text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name"),
+    [(["--name", "billing"], "billing"), ([], "Mend the login page")],
+    ids=["name", "task"],
+)
+def test_a_second_session_goes_by_its_name_or_task(client, phone, relay, arguments, name):
+    relay.hook(bash("other"))
+    phone.wait_for_text("other")
+    client.env["CLAUDE_CODE_DISABLE_TERMINAL_TITLE"] = "1"  # or the model is asked for a name
+    client.open(*arguments)
+    client.submit("Mend the login page")
+    assert f"project (“{name}”) has finished" in phone.wait_for_text("has finished").text
+
+
+def test_words_are_previewed_only_with_the_call_that_follows_them(client, phone):
+    write = tool("Write", file_path=str(client.project / "notes.txt"), content="third \n")
+    first, second = (tool("Bash", command=f"touch {name}") for name in ("first", "second"))
+    client.api.reply(text("Two files are missing."), first, second)
+    client.api.reply(text("Something else is needed."), write)
+    client.open()
+    client.submit("Go")
+    previews = []
+    for needle in ("touch first", "touch second", "third"):
+        prompt = phone.wait_for_text(needle)
+        previews.append(re.findall("Claude: “(.*)”", prompt.text))
+        phone.react(prompt.timestamp, "👍")
+    assert previews == [["Two files are missing."], [], ["Something else is needed."]]
+
+
+@pytest.mark.parametrize("name", ["Bash", "Edit", "AskUserQuestion", "ExitPlanMode"])
+def test_a_call_is_found_though_the_client_rewrites_its_arguments(client, phone, name):
+    (client.project / "notes.txt").write_text("old\n")
+    arguments = {
+        "Bash": {"command": f"cd {client.project} && touch made"},
+        "Edit": {"file_path": "notes.txt", "old_string": "old", "new_string": "new "},
+        "AskUserQuestion": {"questions": [question("Which?", "This", "That")]},
+        "ExitPlanMode": {},
+    }
+    client.api.reply(tool("Read", file_path="notes.txt"))
+    client.api.reply(text("Something is missing."), tool(name, **arguments[name]))
+    client.open("--permission-mode", "plan" if name == "ExitPlanMode" else "default")
+    client.submit("Go")
+    assert "Claude: “Something is missing.”" in phone.wait_for_text("project").text

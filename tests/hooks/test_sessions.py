@@ -6,8 +6,9 @@ import subprocess
 
 import pytest
 
-from relay_fsm.adapters.clients.claude_code import opening, session
-from tests.support.payloads import recorded, turn
+from relay_fsm.adapters.clients.claude_code import opening, session, transcript
+from relay_fsm.core.prompt import LONGEST_WAIT
+from tests.support.payloads import bash, form, plan, recorded, subagent_bash, turn
 
 SCHEDULE = [{"id": "1", "schedule": "* * * * *", "prompt": "check the secret build"}]
 FIRED = recorded("UserPromptSubmit", prompt="check the secret build")
@@ -80,14 +81,14 @@ def test_summaries_and_teammates_are_not_quoted_as_the_owner(tmp_path):
     lines = [
         {"type": "user", "message": {"content": "Go"}},
         {"type": "user", "message": {"content": teammate}},
+        {"type": "user", "message": {"content": "[Request interrupted by user]"}},
         {"type": "assistant", "message": {"content": "Going."}},
         {"type": "user", "message": {"content": "This session is…"}, "isCompactSummary": True},
     ]
     path = tmp_path / "transcript.jsonl"
     path.write_text("\n".join(map(json.dumps, lines)))
-    recap = session.recap(str(path), 5)
+    recap = transcript.recap(str(path), 5)
     assert [said["text"] for said in recap.turns] == ["Go", "Going."]
-    assert recap.latest == "Going."
 
 
 @pytest.mark.parametrize(
@@ -107,3 +108,42 @@ def test_a_projects_name(tmp_path, commands, folder, name):
         git = ["git", "-c", "user.name=Test", "-c", "user.email=", *command.split()]
         subprocess.run(git, cwd=tmp_path, env=env, check=True, capture_output=True)
     assert opening.name_of(f"{tmp_path}/{folder}") == name
+
+
+@pytest.mark.parametrize(
+    ("payload", "entry", "by_default", "once_set"),
+    [
+        (bash(), "cli", LONGEST_WAIT, 300),
+        (plan(), "cli", LONGEST_WAIT, 300),
+        (bash(), "sdk-cli", 300, 300),
+        (subagent_bash(), "cli", 300, 300),
+        (form(), "cli", 300, 300),
+        (turn(), "cli", 3600, 3600),
+        (recorded("Notification.permission_prompt"), "cli", 300, 300),
+    ],
+)
+@pytest.mark.parametrize("settings", [{}, {"wait": 300}])
+def test_only_a_prompt_beside_its_dialog_waits_as_long_as_it_can(
+    world, payload, entry, by_default, once_set, settings
+):
+    world.settings |= settings
+    world.fire(payload, CLAUDE_CODE_ENTRYPOINT=entry)
+    [prompt] = world.journal.live()
+    assert prompt.wait == (once_set if settings else by_default)
+
+
+def test_only_the_ends_of_a_huge_transcript_are_read(tmp_path):
+    def asked(text):
+        return f"\n{json.dumps({'type': 'user', 'message': {'content': text}})}\n".encode()
+
+    path = tmp_path / "transcript.jsonl"
+    with path.open("wb") as file:
+        file.write(asked("<command-name>/clear</command-name>"))
+        file.seek(50_000_000)
+        file.write(asked("In the middle"))
+        file.truncate(100_000_000)
+    assert (transcript.task(str(path)), transcript.recap(str(path), 3).turns) == ("", [])
+    with path.open("r+b") as file:
+        file.seek(1000)
+        file.write(asked("At the start"))
+    assert transcript.task(str(path)) == "At the start"

@@ -1,15 +1,18 @@
 """From a payload to the prompt that it opens."""
 
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from relay_fsm.config import Config
 from relay_fsm.core.events import Opened, Standing
 from relay_fsm.core.prompt import BARE_DIALOG, LONGEST_WAIT
 from relay_fsm.journal.queries import Slot
-from . import observations, requests, session
+from . import observations, requests, transcript
 from .payloads import Payload, maybe
-from .session import Client, stays_busy
+from .session import Client, stays_busy, title_of
+
+if TYPE_CHECKING:
+    from relay_fsm.core.labels import Title
 
 
 def kind_to_relay(payload: Payload, config: Config, client: Client) -> str | None:
@@ -26,20 +29,18 @@ def prompt_for(
     request = requests.request_of(kind, payload, client.project)
     opened = opened_for(kind, payload, config, client)
     path = payload.text("transcript_path")
-    # Only beside a live client's dialog, where nobody is kept waiting.
-    if opened.standing is Standing.BESIDE_DIALOG and os.path.exists(client.status_file):
-        session.wait_for_call(path, opened.tool)
-    recap = session.recap(path, config.context_turns)
+    preview = _preview(opened, payload) if config.context_turns else ""
+    recap = transcript.recap(path, config.context_turns)
     is_turn = kind == "continue"
     own_words = request["message"].strip() if is_turn else None
     texts: dict[Slot, Any] = {
         Slot.REQUEST: request,
         Slot.CONTEXT: {
             "turns": [turn for turn in recap.turns if turn["text"] != own_words],
-            # A turn is Claude's latest words, and a subagent's are not in this transcript.
-            "preview": "" if is_turn or payload.agent else recap.latest,
-            "speaker": session.CLAUDE,
+            "preview": preview,
+            "speaker": transcript.CLAUDE,
             "preview_length": config.context_max_chars,
+            "title": title_of(opened.session, client.status_file) or _task(path, config),
         },
     }
     if not is_turn:
@@ -53,12 +54,11 @@ def unrelayed(payload: Payload, config: Config, client: Client) -> Opened | None
         return None
     match payload.text("notification_type"):
         case "idle_prompt" if not config.stop_hook_enabled:
-            opened = opened_for("continue", payload, config, client)._replace(status_file="")
+            opened = opened_for("continue", payload, config, client)
+            return opened._replace(standing=Standing.HIDES_DIALOG, status_file="")
         case "permission_prompt" | "agent_needs_input":
-            opened = opened_for(BARE_DIALOG, payload, config, client)
-        case _:
-            return None
-    return opened._replace(standing=Standing.HIDES_DIALOG)
+            return opened_for(BARE_DIALOG, payload, config, client)
+    return None
 
 
 def opened_for(kind: str, payload: Payload, config: Config, client: Client) -> Opened:
@@ -67,9 +67,11 @@ def opened_for(kind: str, payload: Payload, config: Config, client: Client) -> O
         standing, wait, hold = Standing.AFTER_TURN, config.listen, config.wait
     elif not client.is_attended:
         standing = Standing.HEADLESS
-    elif kind == "form" or payload.agent:
+    elif kind in ("form", BARE_DIALOG) or payload.agent:
         # The payload does not say whether a subagent is of the kind that hides its dialog.
         standing = Standing.HIDES_DIALOG
+    elif "wait" not in config:
+        wait = LONGEST_WAIT  # it keeps nobody waiting, so it can last as long as its dialog
     if kind == "form":
         wait = config.elicitation_timeout or wait
     return Opened(
@@ -87,6 +89,24 @@ def opened_for(kind: str, payload: Payload, config: Config, client: Client) -> O
         client=client.pid,
         status_file=client.status_file,
     )
+
+
+def _preview(opened: Opened, payload: Payload) -> str:
+    # A turn is Claude's latest words, and a subagent's are not in this transcript.
+    if opened.kind == "continue" or payload.agent:
+        return ""
+    path = payload.text("transcript_path")
+    call = transcript.Call(opened.tool, maybe(payload.fields, "tool_input", dict))
+    # Only beside a live client's dialog, where nobody is kept waiting.
+    if opened.standing is Standing.BESIDE_DIALOG and os.path.exists(opened.status_file):
+        transcript.wait_for_call(path, call)
+    return transcript.words_before(path, call)
+
+
+def _task(path: str, config: Config) -> "Title | None":
+    """With `context_turns` at 0, nothing is taken from the conversation."""
+    text = transcript.task(path) if config.context_turns else ""
+    return {"text": text, "is_chosen": False} if text else None
 
 
 def _helpers_work(payload: Payload, client: Client) -> bool:

@@ -1,9 +1,9 @@
-"""The session that runs this hook, as its environment, status file and transcript describe it."""
+"""The session that runs this hook, as its environment and status file describe it."""
 
 import json
 import os
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from relay_fsm.adapters import system
 from relay_fsm.adapters.system import processes
@@ -13,11 +13,7 @@ from relay_fsm.core.events import Standing, Why
 STATUS_LAG = 2.0  # ample for the status file to show that a turn has ended
 
 if TYPE_CHECKING:
-    from relay_fsm.core.compose import Turn
-
-TAIL = 512 * 1024
-LAG = 0.5  # the client writes in batches, about a tenth of a second after it starts a hook
-CLAUDE, OWNER = "Claude", "You"
+    from relay_fsm.core.labels import Title
 
 
 class Client:
@@ -65,6 +61,16 @@ def shows_dialog(status_file: str) -> bool | None:
     return None if status is None else status == "waiting"
 
 
+def title_of(session: str, status_file: str) -> "Title | None":
+    """The name that the user gave it, or else the one that the client made from its task."""
+    status = _read_status(status_file)
+    name, source = status.get("name"), status.get("nameSource")
+    # A derived name is only the folder's, with a hash.
+    if status.get("sessionId") != session or source == "derived" or not isinstance(name, str):
+        return None
+    return {"text": name, "is_chosen": source == "user"} if name.strip() else None
+
+
 def stays_busy(path: str) -> bool:
     """Whether work goes on in a session whose turn has just ended."""
     busy = ("busy", "waiting")
@@ -87,71 +93,3 @@ def _read_status(path: str) -> dict[str, Any]:
     except (OSError, ValueError):
         return {}
     return status if isinstance(status, dict) else {}
-
-
-class Recap(NamedTuple):
-    turns: list[Any]  # of Turn, oldest first; a quoted type would start Python's compiler
-    latest: str  # Claude's last words, if nothing has been asked of it since
-    branch: str
-
-
-def wait_for_call(path: str, tool: str) -> None:
-    """Give the transcript a moment to reach this call, or a preview would show older words."""
-    system.wait_for(lambda: _has_open_call(path, tool), LAG, every=0.025)
-
-
-def recap(path: str, count: int) -> Recap:
-    turns: list[Turn] = []
-    latest, branch = None, ""
-    for entry in _entries_backwards(path):
-        branch = branch or str(entry.get("gitBranch") or "")
-        texts = (str(block.get("text", "")) for block in _blocks(entry, "text"))
-        text = "\n\n".join(texts).strip()
-        if text and not (entry.get("isMeta") or entry.get("isCompactSummary")):
-            is_claude = entry["type"] == "assistant"
-            latest = (text if is_claude else "") if latest is None else latest
-            if is_claude or _is_speech(text):
-                turns.append({"speaker": CLAUDE if is_claude else OWNER, "text": text})
-        if len(turns) >= count:
-            break
-    return Recap(turns[:count][::-1], (latest or "") if count else "", branch.removesuffix("HEAD"))
-
-
-def _is_speech(text: str) -> bool:
-    """Notices, commands and teammates' messages are written down as the user's too."""
-    return not (text.startswith("<") or "<teammate-message " in text)
-
-
-def _has_open_call(path: str, tool: str) -> bool:
-    finished = []
-    for entry in _entries_backwards(path):
-        finished += [block.get("tool_use_id") for block in _blocks(entry, "tool_result")]
-        calls = _blocks(entry, "tool_use")
-        if any(call.get("name") == tool and call.get("id") not in finished for call in calls):
-            return True
-    return False
-
-
-def _entries_backwards(path: str) -> Iterator[dict[str, Any]]:
-    if not os.path.isfile(path):
-        return
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL))
-            lines = file.read(TAIL).split(b"\n")
-    except OSError:
-        return
-    for line in reversed(lines):
-        try:
-            entry = json.loads(line)
-        except (ValueError, RecursionError):  # cut by the tail, or still being written
-            continue
-        match entry:
-            case {"type": "user" | "assistant", "message": dict()} if not entry.get("isSidechain"):
-                yield entry
-
-
-def _blocks(entry: dict[str, Any], kind: str) -> list[dict[str, Any]]:
-    content = entry["message"].get("content")
-    blocks = content if isinstance(content, list) else [{"type": "text", "text": content or ""}]
-    return [block for block in blocks if isinstance(block, dict) and block.get("type") == kind]
