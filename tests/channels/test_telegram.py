@@ -33,7 +33,7 @@ def test_an_answered_prompt_keeps_its_command_and_shows_its_outcome(relay, teleg
 
     assert hook.decision["updatedPermissions"]
     wait_until(lambda: not telegram.buttons(prompt), "the buttons to go")
-    assert prompt["text"].startswith(before["text"] + "\n\n✓ ")
+    assert prompt["text"].startswith(before["text"].rpartition("\n")[0] + "\n✓ ")
     assert prompt["entities"][: len(before["entities"])] == before["entities"]
 
 

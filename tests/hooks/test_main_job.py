@@ -172,12 +172,14 @@ def test_the_context_is_previewed_and_more_sends_it(relay, phone):
     def entry(kind, content):
         return {"type": kind, "gitBranch": "fix", "message": {"content": content}}
 
+    call = {"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "rm -rf build"}}
     entries = [
         entry("user", "too old"),
         entry("assistant", [{"type": "text", "text": "Earlier words."}]),
         entry("user", "Clean up"),
-        entry("assistant", [{"type": "text", "text": "I will remove " + "the build " * 30}]),
         entry("user", [{"type": "tool_result", "content": "private output"}]),
+        entry("assistant", [{"type": "text", "text": "I will remove " + "the build " * 30}]),
+        entry("assistant", [call]),
     ]
     path = relay.folder / "transcript.jsonl"
     path.write_text("".join(f"{json.dumps(entry)}\n" for entry in entries) + '{"type": "assi')
@@ -185,7 +187,7 @@ def test_the_context_is_previewed_and_more_sends_it(relay, phone):
     phone.wait_for_text("other")
     relay.hook(bash(transcript_path=str(path)))
     prompt = phone.wait_for_text("rm -rf")
-    assert "project (#s1) wants" in prompt.text
+    assert "project (“too old”) wants" in prompt.text
     assert f"Claude: “{('I will remove ' + 'the build ' * 30)[:199]}…”" in prompt.text
 
     phone.say("more", quote=prompt.timestamp)

@@ -56,7 +56,7 @@ MUTANTS = [
         ":",
     ),
     ("What was not sent goes untold", "desk/outbox.py", "if not prompt.told]", "if False]"),
-    ("A tag overrules a quote", ROUTING, "quotes_stray or quotes_another or ", ""),
+    ("A tag overrules a quote", ROUTING, "if quotes_stray or quotes_another:", "if False:"),
     (
         "An unknown tag is plain text",
         ROUTING,

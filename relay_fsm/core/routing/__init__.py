@@ -239,6 +239,8 @@ def _saw_it_whole(prompt: Prompt, move: Move, reply: Reply, scene: Scene) -> boo
     if prompt.parts > 1:
         is_in_time = prompt.completed is not None and reply.written >= prompt.completed
         return is_in_time and not reply.was_delayed
+    if move.poll is not None:
+        return True  # a poll follows its prompt
     if prompt.standing is Standing.AFTER_TURN and not picks(move.text):
         return True  # they are words for the session, whichever turn it has got to
     # The computer shows a tag before the phone does. No wrong clock bears on this comparison.
