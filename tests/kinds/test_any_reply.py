@@ -14,6 +14,7 @@ from relay_fsm.core.chat import Vote
 from relay_fsm.core.kinds import KINDS
 from relay_fsm.core.kinds.base import Move
 from relay_fsm.core.prompt import Answer
+from relay_fsm.core.words import is_yes
 from tests.support.payloads import PROJECT, form, recorded
 from tests.support.strategies import any_text
 
@@ -34,6 +35,11 @@ PAYLOADS = [
 PIECES = [
     *"0123,.:#\n -ab²٣",
     "y",
+    "no",
+    "Q1: ",
+    "2) ",
+    "option ",
+    " and ",
     "done",
     "submit",
     "n: ",
@@ -67,7 +73,7 @@ def test_any_replies(fields, data):
         if isinstance(result, Answer):
             output = decide(name, payload, Answer(*json.loads(json.dumps(result, allow_nan=False))))
             if result.verdict == "allow":
-                assert move.text.lower().rstrip(".! \n") in ("y", "yes", "ok", "allow", "👍")
+                assert is_yes(move.text)
             if result.verdict == "accept" and "requested_schema" in fields:
                 content = output.json["hookSpecificOutput"]["content"]
                 jsonschema.validate(content, fields["requested_schema"])

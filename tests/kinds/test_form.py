@@ -1,5 +1,7 @@
 import pytest
 
+from relay_fsm.core.kinds import form as kind
+from relay_fsm.core.kinds.base import Move, Pending
 from tests.support.payloads import form, recorded
 
 INTEGER = {"type": "integer", "minimum": 1, "maximum": 5}
@@ -155,3 +157,77 @@ def test_a_form_has_its_own_timeout(world):
     hook = world.fire(form())
     world.wait(100)
     assert hook.prompt.waited == 40
+
+
+def asking(**fields):
+    return {"server": "forms", "message": "Well?", "schema": {"properties": fields}}
+
+
+LINK = {"server": "forms", "message": "Sign in", "url": "https://app.test/"}
+PAIR = asking(size=INTEGER, loud={"type": "boolean"})
+REVIEW = {"type": "string", "enum": ["approve", "reject"], "default": "reject"}
+
+
+@pytest.mark.parametrize("asked", [LINK, PAIR, asking()])
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        *((text, "accept") for text in ("Yes 👍", "go ahead", "submit please", "sí\ngracias")),
+        *((text, "decline") for text in ("no thanks", "❌", "Decline")),
+    ],
+)
+def test_any_yes_submits_and_any_no_declines(asked, text, verdict):
+    assert kind.read(asked, None, Move(text)).verdict == verdict
+
+
+@pytest.mark.parametrize("asked", [LINK, PAIR, asking(), asking(name={"type": "string"})])
+@pytest.mark.parametrize("text", ["hi", "yes?", "1", "thanks", "😬"])
+def test_one_unknown_word_decides_nothing(asked, text):
+    result = kind.read(asked, None, Move(text))
+    assert isinstance(result, Pending)
+    assert result.notice
+
+
+def test_a_boolean_takes_any_yes_or_no():
+    assert kind.read(PAIR, None, Move("loud: nope\nok")).detail == {"loud": False}
+    assert kind.read(PAIR, None, Move("loud: oui\nok")).detail == {"loud": True}
+
+
+@pytest.mark.parametrize("others", [{}, {"size": INTEGER}])
+def test_a_choice_that_is_also_a_yes_never_submits_another(others):
+    asked = asking(review=REVIEW, **others)
+    draft = kind.read(asked, None, Move("approve")).draft
+    assert kind.read(asked, draft, Move("approve")).detail == {"review": "approve"}
+
+
+def test_nor_does_it_on_a_last_line():
+    result = kind.read(asking(review=REVIEW, size=INTEGER), None, Move("size: 2\napprove"))
+    assert "names no field" in result.notice
+
+
+@pytest.mark.parametrize("poll", [None, 0])
+def test_a_thumb_never_submits_a_choice_of_no(poll):
+    asked = asking(keep={"type": "string", "enum": ["Yes", "No"], "default": "No"})
+    assert kind.read(asked, None, Move("👍", poll)).draft["values"] == {"keep": "Yes"}
+
+
+@pytest.mark.parametrize(
+    ("text", "was_used"),
+    [
+        ("size: 2", True),
+        ("size: 9", False),
+        ("loud: y\nsize: 9", False),
+        ("hi", False),
+        ("y", False),
+    ],
+)
+def test_only_progress_counts_as_used(text, was_used):
+    asked = PAIR | {"schema": PAIR["schema"] | {"required": ["size"]}}
+    assert kind.read(asked, None, Move(text)).was_used is was_used
+
+
+@pytest.mark.parametrize(("asked", "is_routine"), [(asking(), True), (PAIR, False), (LINK, False)])
+def test_only_a_form_without_fields_can_do_without_its_last_line(asked, is_routine):
+    card = kind.show(asked)
+    assert card.is_routine is is_routine
+    assert len(card.how) <= 200

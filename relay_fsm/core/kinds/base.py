@@ -1,6 +1,5 @@
-"""What every kind of prompt provides, and the picking of options that several share."""
+"""What every kind of prompt provides."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -8,12 +7,8 @@ from relay_fsm.core.chat import Button, Poll, Vote
 from relay_fsm.core.display.masking import Masks
 from relay_fsm.core.display.text import Text
 from relay_fsm.core.prompt import Answer
-from relay_fsm.core.words import numbers, word
 
 BRIEF = 60  # characters
-
-# A number up to this far past the last option is a slip. A larger one, like 8080, is meant as text.
-_NEAR_MISS = 5
 
 
 class Unsupported(Exception):
@@ -26,7 +21,7 @@ class Card:
 
     wants: str  # follows the project's name on the lock screen
     body: Text
-    how: str  # one line on how to answer
+    how: str  # what to send, in at most 200 characters
     polls: tuple[Poll, ...] = ()
     buttons: tuple[Button, ...] = ()
     whole: Text | None = None  # the body uncut, if a part of what is approved was left out
@@ -50,10 +45,12 @@ class Pending:
     notice: str = ""
     draft: Any = None  # what has been answered so far, if that changed
     settles_in: float | None = None  # seconds until the draft counts as `done`
+    falls_short: bool = False  # the draft is kept, but some of what was asked for was refused
 
     @property
     def was_used(self) -> bool:
-        return self.draft is not None
+        """Whether the notice only reports progress, and so need not ring."""
+        return self.draft is not None and not self.falls_short
 
 
 class Kind(Protocol):
@@ -70,27 +67,6 @@ class Kind(Protocol):
     def read(self, request: Any, draft: Any, move: Move) -> Answer | Pending: ...
 
 
-class BadValue(Exception):
-    """Its message tells the owner what is wrong."""
-
-
-def pick(text: str, labels: Sequence[str], multiple: bool) -> list[int] | None:
-    """The options that the text names by number or label, from 0, or None if it names none."""
-    by_label, by_number = _by_label(text, labels, multiple), numbers(text)
-    if by_number is None:
-        return by_label
-    picked = list(dict.fromkeys(number - 1 for number in by_number))
-    if not all(0 <= option < len(labels) for option in picked):
-        if by_label is None and max(by_number) <= len(labels) + _NEAR_MISS:
-            raise BadValue(f"the options go from 1 to {len(labels)}")
-        return by_label
-    if by_label not in (None, picked):
-        raise BadValue("that could be an option's number or its label. Send its number with a #")
-    if len(picked) > 1 and not multiple:
-        raise BadValue("it takes one option only")
-    return picked
-
-
 def is_usable(vote: Vote, last_revision: int, options: int, multiple: bool) -> bool:
     """A channel may check neither the order of votes nor what they hold."""
     return (
@@ -98,15 +74,3 @@ def is_usable(vote: Vote, last_revision: int, options: int, multiple: bool) -> b
         and all(0 <= option < options for option in vote.options)
         and (multiple or len(vote.options) <= 1)
     )
-
-
-def _by_label(text: str, labels: Sequence[str], multiple: bool) -> list[int] | None:
-    if text in labels:
-        return [labels.index(text)]
-    known = [word(label) for label in labels]
-    if word(text) in known:
-        return [known.index(word(text))]
-    said = [word(piece) for piece in text.split(",")]
-    if multiple and all(piece in known for piece in said):
-        return list(dict.fromkeys(known.index(piece) for piece in said))
-    return None

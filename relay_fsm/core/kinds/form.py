@@ -9,12 +9,13 @@ from typing import Any, NotRequired, TypedDict
 import regex
 
 from relay_fsm.core.chat import Button, Poll, Vote
+from relay_fsm.core.choices import BadValue, pick
 from relay_fsm.core.display.masking import Masks, mask
 from relay_fsm.core.display.safety import exact, prose, snippet
 from relay_fsm.core.display.text import Text, bold, join, lines, paragraphs
 from relay_fsm.core.prompt import Answer, Verdict
-from relay_fsm.core.words import NO, YES, word
-from .base import BRIEF, BadValue, Card, Move, Pending, Unsupported, is_usable, pick
+from relay_fsm.core.words import gist, is_no, is_wordless, is_yes, is_yes_or_no, polarity, word
+from .base import BRIEF, Card, Move, Pending, Unsupported, is_usable
 
 Json = dict[str, Any]
 
@@ -104,8 +105,8 @@ def has_default(field: Field) -> bool:
 
 def parse(field: Field, text: str) -> Any:
     kind = field.schema.get("type")
-    if field.is_boolean and word(text) in YES | NO | {"true", "false"}:
-        return word(text) in YES | {"true"}
+    if field.is_boolean and (is_yes_or_no(text) or word(text) in ("true", "false")):
+        return is_yes(text) or word(text) == "true"
     if field.choices:
         values = [str(value) for _, value in field.choices]
         picked = pick(text, field.labels, field.multiple) or pick(text, values, field.multiple)
@@ -192,7 +193,8 @@ def show(request: Request, masks: Masks | None = None) -> Card:
             raise Unsupported  # masked, the link would not work
         how = "Open the link, then 👍 or y goes on. 👎 or n declines."
         body = paragraphs(message, exact(request["url"], masks))
-        return Card(f"has a link from {server}", body, how, buttons=(Button("Go on", "y"), DECLINE))
+        buttons = (Button("Go on", "y"), DECLINE)
+        return Card(f"has a link from {server}", body, how, buttons=buttons, is_routine=False)
     fields = _fields(request)
     how = "👍 or y submits. 👎 or n declines."
     if fields:
@@ -204,9 +206,8 @@ def show(request: Request, masks: Masks | None = None) -> Card:
         for field in _polled(fields)
     )
     body = paragraphs(message, lines(*(_show_field(field, masks) for field in fields)))
-    return Card(
-        f"has a form from {server}", body, how, polls, (Button("Submit", "submit"), DECLINE)
-    )
+    buttons = (Button("Submit", "submit"), DECLINE)
+    return Card(f"has a form from {server}", body, how, polls, buttons, is_routine=not fields)
 
 
 def brief(request: Request) -> str:
@@ -226,10 +227,12 @@ def read(request: Request, draft: Draft | None, move: Move) -> Answer | Pending:
         return _vote(polled, draft, move.vote)
     if field := _meant(move, polled, fields, draft):
         return _fill(fields, draft, [f"{field.name}: {move.text}"], submit=False)
-    if word(move.text) in NO | {"decline"}:
+    if is_no(move.text):
         return Answer(Verdict.DECLINE, "Declined")
     *said, last = [line.strip() for line in move.text.split("\n") if line.strip()]
-    submit = word(last) in YES | {"submit"}
+    if is_yes(move.text):  # even over two lines
+        said, last = [], "submit"
+    submit = gist(last) == "submit" or (is_yes(last) and not _offering(last, fields, draft))
     if "url" in request and submit and not said:
         return Answer(Verdict.ACCEPT, "Accepted")
     if not fields and (said or not submit):
@@ -242,12 +245,32 @@ def read(request: Request, draft: Draft | None, move: Move) -> Answer | Pending:
 
 def _meant(move: Move, polled: Field | None, fields: list[Field], draft: Draft) -> Field | None:
     """The field whose value this is, where it could also be read as submitting the form."""
-    said = word(move.text)
-    if polled and said != "submit":
-        return polled if polled.is_boolean or said not in ("👍", "👎") else None
-    # A yes to "Keep a backup?" must not submit a default of no.
-    is_a_yes_or_no_question = len(fields) == 1 and fields[0].is_boolean and not draft["values"]
-    return fields[0] if is_a_yes_or_no_question and said in YES else None
+    text = move.text
+    if polled and gist(text) != "submit":
+        is_for_the_form = is_yes_or_no(text) and is_wordless(text) and not _choice(polled, text)
+        return None if is_for_the_form else polled
+    return _offering(text, fields, draft) if is_yes_or_no(text) and not move.pressed else None
+
+
+def _offering(text: str, fields: list[Field], draft: Draft) -> Field | None:
+    """The field that this yes or no would change, were it read as one of that field's choices."""
+    if len(fields) == 1 and is_yes(text) and not draft["values"] and _choice(fields[0], text):
+        return fields[0]  # a yes to "Keep a backup?" must not submit a default of no
+    if polarity(text) is not None:
+        return None
+    # Nor must "approve" submit "reject", where those are the choices.
+    for field in fields:
+        choice = [] if field.is_boolean else _choice(field, text)
+        if choice and draft["values"].get(field.name) not in choice:
+            return field
+    return None
+
+
+def _choice(field: Field, text: str) -> list[Any]:
+    """The value that the text names among the field's choices, as a list of one or none."""
+    with suppress(BadValue):
+        return [parse(field, text)] if field.choices else []
+    return []
 
 
 def _vote(field: Field, draft: Draft, vote: Vote) -> Pending:
@@ -284,7 +307,8 @@ def _fill(fields: list[Field], draft: Draft, said: list[str], submit: bool) -> A
     if submit and not problems and not gaps:
         return Answer(Verdict.ACCEPT, f"Submitted “{summary}”" if summary else "Submitted", content)
     notice = [*problems, f"So far: {summary}." if summary else "", *(gaps or ["Send y to submit."])]
-    return Pending(prose("\n".join(filter(None, notice))), draft | {"values": values})
+    told = prose("\n".join(filter(None, notice)))
+    return Pending(told, draft | {"values": values}, falls_short=submit or bool(problems))
 
 
 def _gaps(fields: list[Field], content: Json) -> list[str]:

@@ -4,12 +4,14 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, NotRequired, TypedDict
 
 from relay_fsm.core.chat import Button, Poll, Vote
+from relay_fsm.core.choices import BadValue, is_label
 from relay_fsm.core.display.masking import Masks
 from relay_fsm.core.display.safety import exact, prose, snippet
 from relay_fsm.core.display.text import Text, bold, code, lines, paragraphs
 from relay_fsm.core.prompt import Answer, Verdict
-from relay_fsm.core.words import word
-from .base import BRIEF, BadValue, Card, Move, Pending, Unsupported, is_usable, pick
+from relay_fsm.core.words import gist, is_yes
+from . import answers
+from .base import BRIEF, Card, Move, Pending, Unsupported, is_usable
 
 SETTLING_TIME = 20.0  # a poll has no submit step, so a multi-select ends when the taps do
 
@@ -34,7 +36,7 @@ class Request(TypedDict):
 class Slot:
     """The answer so far to one question. A draft is a list of these."""
 
-    value: list[str] | str | None = None  # labels, or the owner's own words
+    value: answers.Value | None = None
     tapping: bool = False  # more taps may follow
     revision: int = -1
 
@@ -48,18 +50,20 @@ def show(request: Request, masks: Masks | None = None) -> Card:
         wants, how = "has a question", "Vote, or send a number or your own answer."
     else:
         wants = f"has {len(questions)} questions"
-        how = "Vote, or send one line per question: a number or your own answer."
-    if any(question["multiple"] for question in questions):
+        how = "Vote, or send a line for each, like “1: 2” or “1: your own answer”."
+    takes_several = any(question["multiple"] for question in questions)
+    if takes_several:
         how += (
-            " To pick several, send “1,3”, or vote and send “done”;"
-            f" votes also count {SETTLING_TIME:.0f} s after the last."
+            " To pick several, send “1,3”, or vote:"
+            f" votes count on “done”, or {SETTLING_TIME:.0f} s after the last."
         )
     has_previews = any(o.get("preview") for question in questions for o in question["options"])
     body = paragraphs(
         *(_show_question(question, masks) for question in questions),
         "Some options have a preview, which “more” sends." if has_previews else "",
     )
-    return Card(wants, body, how, tuple(_poll(question, masks) for question in questions))
+    polls = tuple(_poll(question, masks) for question in questions)
+    return Card(wants, body, how, polls, is_routine=len(questions) == 1 and not takes_several)
 
 
 def brief(request: Request) -> str:
@@ -81,16 +85,21 @@ def read(request: Request, draft: list[dict[str, Any]] | None, move: Move) -> An
     """The answer's detail has, for each question, a list of labels or the owner's own words."""
     questions = request["questions"]
     slots = [Slot(**slot) for slot in draft] if draft else [Slot()] * len(questions)
-    said = word(move.text)
+    due = _still_open(slots) if move.poll is None else [move.poll]
+    asked = [answers.Asked(_labels(question), question["multiple"]) for question in questions]
+    is_an_option = any(is_label(move.text, asked[index].labels) for index in due)
     if move.vote is not None and move.poll is not None:
-        slots[move.poll] = _vote(questions[move.poll], slots[move.poll], move.vote)
-    elif said in ("done", "👍") and any(slot.tapping for slot in slots):
+        labels, multiple = asked[move.poll]
+        if not is_usable(move.vote, slots[move.poll].revision, len(labels), multiple):
+            return Pending()
+        slots[move.poll] = _vote(questions[move.poll], move.vote)
+    elif _ends_the_taps(move, slots, is_an_option):
         slots = [replace(slot, tapping=False) for slot in slots]
-    elif said in ("👍", "👎") or (said == "done" and _is_premature(questions, slots)):
+    elif gist(move.text) == "done" and not is_an_option and any(q.multiple for q in asked):
         return Pending(f"Vote, or send a number or your own answer. {_rest(questions, slots)}")
     else:
         try:
-            values = {index: _value(questions[index], text) for index, text in _assign(move, slots)}
+            values = answers.read(move.text, asked, due, is_aimed=move.poll is not None)
         except BadValue as error:
             return Pending(f"Not used: {error}. {_rest(questions, slots)}")
         for index, value in values.items():
@@ -108,37 +117,16 @@ def _conclude(questions: list[Question], slots: list[Slot], quietly: bool) -> An
     return Pending(notice, [asdict(slot) for slot in slots], SETTLING_TIME if tapping else None)
 
 
-def _vote(question: Question, slot: Slot, vote: Vote) -> Slot:
-    labels = _labels(question)
-    if not is_usable(vote, slot.revision, len(labels), question["multiple"]):
-        return slot
-    chosen = [labels[option] for option in sorted(set(vote.options))]
+def _vote(question: Question, vote: Vote) -> Slot:
+    chosen = [_labels(question)[option] for option in sorted(set(vote.options))]
     return Slot(chosen or None, bool(chosen) and question["multiple"], vote.revision)
 
 
-def _assign(move: Move, slots: list[Slot]) -> list[tuple[int, str]]:
-    """Which question each line of the text answers."""
-    if move.poll is not None:
-        return [(move.poll, move.text)]
-    still_open = _still_open(slots)
-    if len(still_open) == 1:
-        return [(still_open[0], move.text)]
-    said = [line.strip() for line in move.text.split("\n") if line.strip()]
-    if len(said) > len(still_open):
-        raise BadValue(f"that is {len(said)} lines for {len(still_open)} questions")
-    return list(zip(still_open, said, strict=False))
-
-
-def _value(question: Question, text: str) -> list[str] | str:
-    labels = _labels(question)
-    picked = pick(text, labels, question["multiple"])
-    return text if picked is None else [labels[option] for option in picked]
-
-
-def _is_premature(questions: list[Question], slots: list[Slot]) -> bool:
-    """Whether `done` means "I have finished voting" rather than being an answer."""
-    offered = (word(label) for index in _still_open(slots) for label in _labels(questions[index]))
-    return any(question["multiple"] for question in questions) and "done" not in offered
+def _ends_the_taps(move: Move, slots: list[Slot], is_an_option: bool) -> bool:
+    """`done` does, and so does a yes that is not meant for another question."""
+    is_for_the_taps = not is_an_option and (move.poll is None or slots[move.poll].tapping)
+    is_done = gist(move.text) == "done" or (is_yes(move.text) and is_for_the_taps)
+    return is_done and any(slot.tapping for slot in slots)
 
 
 def _still_open(slots: list[Slot]) -> list[int]:
