@@ -9,6 +9,7 @@ These are left out on purpose:
   So are tak (Polish yes, Danish thanks) and так (Ukrainian yes, Russian "so…"), unless another
   word settles which is meant.
 - What can also turn an offer down: good, that's ok, ça va, いいです, 大丈夫, 괜찮아요.
+- A no that tells the agent something, such as "not yet", which goes to it as the reason.
 - Any single letter but y and n, since j, k and h are a slip away from n.
 - The ✓ and the words of the relay's own receipts, which a second relay in the chat would hear.
 """
@@ -31,12 +32,11 @@ class Sense(Enum):
 PHRASES = {
     Sense.YES: """
         y | yes | yess | yesss | go ahead | go for it | do it | just do it | please do | do that
-        let's do it | go right ahead | yes, you can | yes, you may
-        yes, sir | yes, that's fine | yes, it's fine | yes, that's ok | yes, it's ok | affirmative
-        sí | claro que sí | hazlo | adelante | sim | claro que sim | pode sim | vai em frente
-        oui | vas-y | allez-y | fais-le | oui, c'est bon | fallo | fallo pure | vai pure
-        fai pure | ja | ja, mach | ja, hoor
-        ja, tak | ja, kör | mach das | mach es | doe maar | doe het | ga je gang
+        let's do it | go right ahead | yes, you can | yes, you may | yes, sir | yes, that's fine
+        yes, it's fine | yes, that's ok | yes, it's ok | affirmative | sí | claro que sí | hazlo
+        adelante | sim | claro que sim | pode sim | vai em frente | oui | vas-y | allez-y
+        fais-le | oui, c'est bon | fallo | fallo pure | vai pure | fai pure | ja | ja, mach
+        ja, hoor | ja, tak | ja, kör | mach das | mach es | doe maar | doe het | ga je gang
         gör det | gjør det | gør det | kyllä | ναι | да | делай | действуй | роби
         так, будь ласка | так, дякую | так, прошу | так, звісно | так, давай | так, добре
         так, роби | так, дозволяю | так 👍 | tak 👍 | tak, proszę | tak, poproszę | tak, dziękuję
@@ -85,16 +85,16 @@ PHRASES = {
         👎 | ❌ | ❎ | ✖ | 🚫 | ⛔ | 🛑 | 🙅 | n | no | noo | nooo | nope | nah | no way | no go
         negative | never | don't | do not | don't do it | don't do that | do not do it
         do not do that | absolutely not | definitely not | certainly not | of course not | not ok
-        not okay | rather not | i'd rather not | better not | hell no | not now | not yet
-        no, sorry | sorry, no | claro que no | mejor no | no lo hagas | ni hablar | não
-        claro que não | melhor não | de jeito nenhum | non | surtout pas | pas question
-        ne le fais pas | assolutamente no | meglio di no | non farlo | nein | nö | lieber nicht
-        bitte nicht | auf keinen fall | nee | neen | niet doen | liever niet | nej | nej, tak
-        nei | όχι | нет | неа | не надо | не нужно | нельзя | ні | не треба | nie | nie rób tego
-        hayır | olmaz | yapma | 不 | 不要 | 不行 | 不可以 | 不用 | 不用了 | 不了 | 别 | 別 | 不是
-        否 | いいえ | いや | だめ | ダメ | 駄目 | だめです | ダメです | 아니 | 아니요 | 아니오
-        아뇨 | 안돼 | 안 돼 | 안돼요 | 안 돼요 | 하지 마세요 | 하지마 | 하지 마 | ㄴㄴ | नहीं
-        नही | जी नहीं | मत करो | nahi | nahin | mat karo | لا | لأ | كلا | لا تفعل
+        not okay | rather not | i'd rather not | better not | hell no | no, sorry | sorry, no
+        claro que no | mejor no | no lo hagas | ni hablar | não | claro que não | melhor não
+        de jeito nenhum | non | surtout pas | pas question | ne le fais pas | assolutamente no
+        meglio di no | non farlo | nein | nö | lieber nicht | bitte nicht | auf keinen fall | nee
+        neen | niet doen | liever niet | nej | nej, tak | nei | όχι | нет | неа | не надо
+        не нужно | нельзя | ні | не треба | nie | nie rób tego | hayır | olmaz | yapma | 不 | 不要
+        不行 | 不可以 | 不用 | 不用了 | 不了 | 别 | 別 | 不是 | 否 | いいえ | いや | だめ | ダメ
+        駄目 | だめです | ダメです | 아니 | 아니요 | 아니오 | 아뇨 | 안돼 | 안 돼 | 안돼요
+        안 돼요 | 하지 마세요 | 하지마 | 하지 마 | ㄴㄴ | नहीं | नही | जी नहीं | मत करो | nahi
+        nahin | mat karo | لا | لأ | كلا | لا تفعل
     """,
     Sense.REFUSE: """
         deny | deny it | reject | reject it | decline | refuse | cancel | cancel it | cancel that
@@ -127,7 +127,7 @@ PHRASES = {
         perfekt | super | prima | отлично
     """,
     Sense.DOUBT: """
-        fine, thanks | fine, thank you | fine, thank you very much
-        ja, ja | да, да | да, ладно | ага, конечно
+        fine, thanks | fine, thank you | fine, thank you very much | ja, ja | да, да | да, ладно
+        ага, конечно
     """,
 }
