@@ -49,7 +49,7 @@ def situations(draw):
     posts = [p._replace(id=n) for n, p in enumerate(sorted(posts, key=lambda post: post.posted))]
     about = draw(st.sampled_from([None, None, *(post.ref for post in posts), "unknown"]))
     prefix = draw(st.sampled_from(["", "", "", "", "a1a1 ", "[b2b2] ", "[ffff] "]))
-    text = prefix + draw(st.sampled_from(["y", "👍", "no", "go on", "status"]) | any_text)
+    text = prefix + draw(st.sampled_from(["y", "👍", "no", "add tests", "status"]) | any_text)
     reply = Reply(
         "key",
         draw(times),
@@ -90,7 +90,7 @@ def close_calls(draw):
     chat = Chat(holds_notes=draw(rarely))
     scene = Scene(NOW, chat, (prompt,), ended, draw(times), voice, latest=(post,))
     flags = {"was_delayed": draw(rarely), "has_attachment": draw(rarely)}
-    return Reply("key", NOW, draw(st.sampled_from(["y", "y", "go on"])), **flags), scene
+    return Reply("key", NOW, draw(st.sampled_from(["y", "y", "add tests"])), **flags), scene
 
 
 @st.composite
@@ -144,7 +144,7 @@ def test_a_reply_is_delivered_only_where_it_can_have_been_meant(situation):
         assert voice.posted < min(scene.caught_up, reply.written - 300)
     if scene.chat.holds_notes:
         assert NOW - prompt.sent < 300
-        assert reply.text != "go on"
+        assert reply.text != "add tests"
 
 
 @settings(max_examples=500)

@@ -36,7 +36,7 @@ def test_two_sessions_in_one_folder_are_told_apart_and_only_the_quoted_one_wakes
     first = world.fire(turn(session_id="abc1"), CLAUDE_PID="1")
     second = world.fire(turn(session_id="def2"), CLAUDE_PID="2")
     assert "project (#def) has finished" in second.message.text
-    world.say("go on", quote=first.message)
+    world.say("add tests", quote=first.message)
     assert (bool(first.output), second.is_running) == (True, True)
 
 
@@ -54,9 +54,10 @@ def test_a_newer_turn_replaces_the_listener_and_gets_its_replies(world, by):
     assert old.message.retired.startswith("The session has moved on")
     world.wait(2)
     world.say(
-        f"{old.tag} go on" if by == "tag" else "go on", old.message if by == "quote" else None
+        f"{old.tag} add tests" if by == "tag" else "add tests",
+        old.message if by == "quote" else None,
     )
-    assert "> go on" in new.output.wake
+    assert "> add tests" in new.output.wake
     assert [line["outcome"] for line in world.log()] == ["quieted", "answered"]
 
 
@@ -81,16 +82,16 @@ def test_a_reply_brings_a_held_newer_turn_to_the_phone(world):
     world.computer.idle = 0
     world.wait(1)
     new = world.fire(turn("Second."))
-    world.say("go on", quote=old.message)
+    world.say("add tests", quote=old.message)
     assert "Second." in new.message.text
-    assert "> go on" in new.output.wake
+    assert "> add tests" in new.output.wake
 
 
 def test_after_clear_a_quote_does_not_wake_the_new_session(world):
     old = world.fire(turn(), CLAUDE_PID="1")
     world.fire(recorded("SessionEnd.clear"))
     new = world.fire(turn(session_id="s2"), CLAUDE_PID="1")
-    assert "The session closed" in world.say("go on", quote=old.message)[0]
+    assert "The session closed" in world.say("add tests", quote=old.message)[0]
     assert new.is_running
 
 
@@ -129,6 +130,6 @@ def test_a_reply_that_dies_with_the_desk_while_its_turn_is_fetched_is_asked_for_
     world.wait(1)
     world.fire(turn("Second."))
     world.hear(ChannelError("Down.", name="Down"))
-    world.say("go on", quote=old.message)
+    world.say("add tests", quote=old.message)
     world.restart_desk()
     assert "one may be lost" in world.wait(3)[-1]

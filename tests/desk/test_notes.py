@@ -66,8 +66,8 @@ def test_text_with_an_attachment_is_a_note(notes):
 def test_a_quote_reaches_an_old_prompt(notes):
     hook = notes.fire(turn())
     notes.wait(1200)
-    notes.say("carry on", quote=hook.message)
-    assert "> carry on" in hook.output.wake
+    notes.say("add tests", quote=hook.message)
+    assert "> add tests" in hook.output.wake
 
 
 @pytest.mark.parametrize("flaw", [None, *Flaw])

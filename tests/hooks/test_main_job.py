@@ -9,7 +9,7 @@ import sys
 import psutil
 import pytest
 
-from tests.support.payloads import bash, recorded, result_of, turn
+from tests.support.payloads import bash, recorded, result_of, subagent_bash, turn
 from tests.support.relay import tag_of
 from tests.support.signal import STRANGER
 
@@ -146,10 +146,14 @@ def test_the_owner_leaves_and_returns(relay, phone):
     relay.wait_for_row("SELECT 1 FROM prompts WHERE state = 'held'")
     relay.desk()
     relay.set_idle(61)
-    phone.wait_for_text("rm -rf")
+    prompt = phone.wait_for_text("rm -rf")
+    hidden = relay.hook(subagent_bash("make deploy"))
+    phone.wait_for_text("make deploy")
     relay.set_idle(0.5)
-    assert hook.output is None
-    assert relay.outcomes(1) == ["back at the Mac"]
+    assert hidden.output is None
+    phone.react(prompt.timestamp, "👍")
+    assert hook.decision == {"behavior": "allow"}
+    assert relay.outcomes(2) == ["back at the Mac", "answered"]
 
 
 def test_an_idle_session_alerts_when_turns_are_not_relayed(relay, phone):

@@ -1,15 +1,17 @@
 """Which prompt a reply belongs to."""
 
+import math
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from relay_fsm.core import commands
 from relay_fsm.core.chat import Reply
+from relay_fsm.core.choices import option_numbers
 from relay_fsm.core.commands import ABOUT_A_PROMPT, SWITCHES, Command
 from relay_fsm.core.events import Role, Standing
 from relay_fsm.core.kinds.base import Move, Pending
 from relay_fsm.core.prompt import REFUSALS, Answer, Prompt, State, Verdict
-from relay_fsm.core.words import is_always, is_yes, is_yes_or_no, numbers, split_tag, word
+from relay_fsm.core.words import gist, is_always, is_yes, is_yes_or_no, numbers, split_tag
 from .doubts import FRESH, Doubt, about_plain_text, acknowledges, picks
 from .scene import Scene
 
@@ -200,10 +202,10 @@ def _is_bare(reply: Reply, waiting: list[Prompt]) -> bool:
     text = reply.text
     kinds, picked = {prompt.kind for prompt in waiting}, numbers(text) or []
     is_a_word = is_yes_or_no(text) or is_always(text) or bool(commands.read(text, ABOUT_A_PROMPT))
-    ends_a_draft = word(text) in ("done", "submit") and not kinds.isdisjoint(_DRAFTED)
+    ends_a_draft = gist(text) in ("done", "submit") and not kinds.isdisjoint(_DRAFTED)
     # Any other numbers may be a code, or a phone's number.
     is_number = len(picked) == 1 and picked[0] < 100
-    are_options = "question" in kinds and bool(picked) and max(picked) <= 10
+    are_options = "question" in kinds and max(option_numbers(text) or [math.inf]) <= 10
     return (is_a_word or ends_a_draft or is_number or are_options) and not reply.has_attachment
 
 
@@ -234,7 +236,7 @@ def _saw_it_whole(prompt: Prompt, move: Move, reply: Reply, scene: Scene) -> boo
     if named and named.prompt == prompt.id and named.role is Role.PART:
         if named.position == prompt.parts - 1:
             return True  # whatever the phone's clock says
-        if is_yes(move.text) or is_always(move.text) or numbers(move.text):
+        if is_yes(move.text) or is_always(move.text) or option_numbers(move.text):
             return False  # the phone may have gone offline before the rest came
     if prompt.parts > 1:
         is_in_time = prompt.completed is not None and reply.written >= prompt.completed

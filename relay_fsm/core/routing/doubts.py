@@ -3,9 +3,10 @@
 from enum import Enum, auto
 
 from relay_fsm.core.chat import Reply
+from relay_fsm.core.choices import option_numbers
 from relay_fsm.core.events import ChatMessage, Role, Standing, Why
 from relay_fsm.core.prompt import Prompt, State
-from relay_fsm.core.words import is_yes_or_no, may_acknowledge, numbers
+from relay_fsm.core.words import is_yes_or_no, may_acknowledge
 from .scene import Scene
 
 READING_TIME = 2.0  # text written sooner after a prompt was meant for something else
@@ -62,7 +63,7 @@ def about_rivals(prompt: Prompt, scene: Scene, written: float, is_a_pick: bool) 
 
 def picks(text: str) -> bool:
     """Whether it means nothing without the very message that it answers."""
-    return is_yes_or_no(text) or numbers(text) is not None
+    return is_yes_or_no(text) or option_numbers(text) is not None
 
 
 def acknowledges(reply: Reply, post: ChatMessage) -> bool:
