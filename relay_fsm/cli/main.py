@@ -9,7 +9,7 @@ import click
 
 from relay_fsm import __version__, registry
 from relay_fsm.config import ConfigError
-from relay_fsm.home import Home, HomeError
+from relay_fsm.home import HomeError
 from relay_fsm.journal.database import JournalError
 
 # Each command with its module, which is imported only when it runs.
@@ -61,11 +61,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly on this one
         except (ConfigError, HomeError, JournalError, OSError) as error:
-            is_new = isinstance(error, ConfigError) and not Home.find().config.exists()
-            advice = (
-                "; run `relay-fsm setup`" if is_new and ctx.invoked_subcommand != "setup" else ""
-            )
-            raise click.ClickException(f"{error}{advice}") from error
+            raise click.ClickException(str(error)) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -93,7 +93,7 @@ def load(home: Home, environ: Mapping[str, str], *, for_session: bool = False) -
     try:
         settings = read_all(read_settings(home.config))
     except FileNotFoundError:
-        raise ConfigError(f"there is no {home.config} yet") from None
+        raise ConfigError(f"there is no {home.config} yet; run `relay-fsm setup`") from None
     except OSError as error:
         raise ConfigError(f"{home.config}: {error.strerror}") from None
     except ValueError as error:

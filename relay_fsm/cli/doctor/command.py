@@ -77,14 +77,7 @@ def _examine(phone_wait: float | None) -> Iterator[Finding]:
     try:
         config = load(home, os.environ, for_session=True)  # as a hook reads it
     except ConfigError as error:
-        advice = (
-            "Fix that: the relay is off meanwhile."
-            if home.config.exists()
-            else "Run `relay-fsm setup`."
-        )
-        yield Finding(
-            "config", Status.FAIL, f"{str(error).rstrip('.')}. {advice}".replace("?.", "?")
-        )
+        yield Finding("config", Status.FAIL, f"The relay is off: {error}")
         yield from _clients(home)
         return
     way = setup_for(config)

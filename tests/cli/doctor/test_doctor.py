@@ -49,7 +49,7 @@ def test_a_live_desk_is_asked_and_left_alone(user):
 
 def test_no_config_and_nothing_is_created(user):
     user.home.config.unlink()
-    assert "Run `relay-fsm setup`" in failures(user)["config"]
+    assert "yet; run `relay-fsm setup`" in failures(user)["config"]
     assert not list(user.home.root.iterdir())
 
 
