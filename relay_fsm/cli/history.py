@@ -20,7 +20,7 @@ from relay_fsm.core.explain import route, span, step
 from relay_fsm.core.kinds import KINDS
 from relay_fsm.core.prompt import BARE_DIALOG, OUTCOMES, Prompt, Verdict
 from relay_fsm.home import Home
-from relay_fsm.journal.codec import NAMES, decode, encode
+from relay_fsm.journal.codec import NAMES, as_stored, decode
 from relay_fsm.journal.queries import Queries
 from relay_fsm.journal.reading import read_journal
 from relay_fsm.journal.texts import Texts, texts_of
@@ -232,8 +232,8 @@ def story_record(prompt: Prompt, texts: Texts, timeline: list[Entry]) -> dict[st
 
 
 def _event_record(entry: Entry) -> dict[str, Any]:
-    name, data = encode(entry.event)
-    return {"seq": entry.seq, "time": entry.time, "type": name, "data": json.loads(data)}
+    name, data = as_stored(entry.event)
+    return {"seq": entry.seq, "time": entry.time, "type": name, "data": data}
 
 
 def _subject(prompt: Prompt) -> str:

@@ -66,11 +66,15 @@ PROMPT_FIELDS = ", ".join(PROMPT_COLUMNS).replace("delivery", _DELIVERY)
 
 def encode(event: e.Event) -> tuple[str, str]:
     """Its type, and its data as JSON."""
-    kind = type(event)
-    name = NAMES.get(kind) or next(n for n, (k, _) in _of_features().items() if k is kind)
-    pairs = zip((EVENTS.get(name) or _of_features()[name])[1].split(), event, strict=True)
-    data = {key.rstrip("?"): value for key, value in pairs if value or not key.endswith("?")}
+    name, data = as_stored(event)
     return name, json.dumps(data, separators=(",", ":"))
+
+
+def as_stored(event: e.Event) -> tuple[str, dict[str, Any]]:
+    """Its type, and its values by their stored keys."""
+    name, keys = _stored_names(type(event))
+    pairs = zip(keys, event, strict=True)
+    return name, {key: value for (key, is_optional), value in pairs if value or not is_optional}
 
 
 def decode(seq: int, time: float, prompt: str | None, name: str, data: str) -> e.Entry | None:
@@ -103,6 +107,14 @@ def revive(kind: Callable[..., T], row: Sequence[Any]) -> T:
         if values[index] is not None:
             values[index] = convert(values[index])
     return kind(*values)
+
+
+@cache
+def _stored_names(kind: type) -> tuple[str, list[tuple[str, bool]]]:
+    """The type of event, and each field's key with whether it is left out while unset."""
+    formats = EVENTS if kind in NAMES else _of_features()
+    name, keys = next((name, keys) for name, (k, keys) in formats.items() if k is kind)
+    return name, [(key.rstrip("?"), key.endswith("?")) for key in keys.split()]
 
 
 @cache
