@@ -1,6 +1,7 @@
 """The configuration: its keys, and reading them from config.json and the environment."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from relay_fsm import registry
@@ -83,7 +84,8 @@ class Config(dict[str, Any]):
         """Raise a ValueError if its own keys do not go together."""
 
 
-def all_keys() -> dict[str, Key[Any]]:
+@cache
+def all_keys() -> Mapping[str, Key[Any]]:
     kinds = (Config, *(spec.config for spec in registry.everything() if spec.config))
     return {name: k for kind in kinds for name, k in vars(kind).items() if isinstance(k, Key)}
 
