@@ -23,8 +23,8 @@ from relay_fsm.desk.process import LinkState
 from relay_fsm.home import Home
 from relay_fsm.ports import ChannelError
 
-_WAYS = {way.name: way for spec in registry.channels().values() for way in spec.setups()}
-_CHANNELS = {way.name: name for name, spec in registry.channels().items() for way in spec.setups()}
+_CHANNELS = {way: name for name, spec in registry.channels().items() for way in spec.setups()}
+_WAYS = {way.name: way for way in _CHANNELS}
 _CLIENTS = [client.setup() for client in registry.clients()]
 
 # Each way, with the flags that it takes and some other may not.
@@ -128,10 +128,11 @@ def _choose(draft: Draft, interview: Interview) -> ChannelSetup:
         raise click.UsageError(f"{flag(misplaced)} is for --channel {takers}, not {chosen}")
     if chosen != current:
         draft.update(api_url=None)  # it must not get another channel's token or messages
-    if _CHANNELS[chosen] != config.channel_type:
-        draft.update(channel_type=_CHANNELS[chosen])
-    _WAYS[chosen].adopt(draft)
-    return _WAYS[chosen]
+    way = _WAYS[chosen]
+    if _CHANNELS[way] != config.channel_type:
+        draft.update(channel_type=_CHANNELS[way])
+    way.adopt(draft)
+    return way
 
 
 def _implied(config: Config, interview: Interview, current: str) -> str:
