@@ -159,10 +159,10 @@ class DeskProcess:
 
     def first_trouble(self, timeout: float) -> str:
         """The same, once it has had this long to find out."""
-        system.wait_for(lambda: self._settled_report() or not self.is_running(), timeout)
-        if not (self._settled_report() or self.is_running()):
-            return NO_START
-        return self.trouble()
+        seen = system.wait_for(lambda: self._settled_report() or not self.is_running(), timeout)
+        if isinstance(seen, Report):
+            return seen.trouble
+        return NO_START if seen else self.trouble()
 
     def pulse(self) -> float:
         """When the desk last reported. Good only for seeing it change, since clocks get set."""
