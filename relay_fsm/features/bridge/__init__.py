@@ -1,6 +1,7 @@
 """The chat bridge: the owner and allowed contacts talk to an agent, within limits."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 from relay_fsm.config import Config, Key, values
@@ -9,6 +10,7 @@ from relay_fsm.registry import FeatureSpec
 
 if TYPE_CHECKING:
     import click
+    from jinja2 import Template
 
     from relay_fsm.cli.doctor import Finding
     from relay_fsm.desk.features import Feature, Services
@@ -58,14 +60,20 @@ class ChatBridge(FeatureSpec):
         return [check(home, BridgeConfig(config))]
 
     def card(self, home: "Home", config: Config, journal: "Queries", now: float) -> str:
-        from importlib.resources import files
-
-        from jinja2 import Template  # which comes with the dashboard
-
         from .store import status_of
 
-        template = Template((files(__name__) / "card.html").read_text("utf-8"), autoescape=True)
-        return str(template.render(bridge=status_of(journal, home, BridgeConfig(config), now)))
+        return str(_card().render(bridge=status_of(journal, home, BridgeConfig(config), now)))
+
+
+@cache
+def _card() -> "Template":
+    from importlib.resources import files
+
+    from jinja2 import Template  # which comes with the dashboard
+
+    source = (files(__name__) / "card.html").read_text("utf-8")
+    template: Template = Template(source, autoescape=True)
+    return template
 
 
 SPEC = ChatBridge()
