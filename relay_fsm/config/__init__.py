@@ -61,7 +61,12 @@ class Config(dict[str, Any]):
     `ItsConfig(config).its_key`.
     """
 
-    wait = _timing("How long a sent prompt waits for you", 300.0)
+    # Its default is for a prompt with no dialog beside it, so setting it to 300 is a change.
+    wait = _timing(
+        "How long a sent prompt waits for you. If empty, as long as its dialog stands, or 300 if "
+        "none is showing",
+        300.0,
+    )
     idle = _timing("Time without input before you are away", 60.0, least=0)
     # A prompt is never held for longer than LONGEST_WAIT, so `null` means never.
     escalation_seconds = _timing("Send a prompt this old even with you here", None, 0, LONGEST_WAIT)

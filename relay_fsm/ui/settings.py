@@ -11,7 +11,11 @@ from relay_fsm.home import Home
 
 KEYS = all_keys()
 TIMING = {name: key.timing for name, key in KEYS.items() if key.timing}  # all that can be changed
-_NO_NUMBER = {"escalation_seconds": "automatic", "elicitation_timeout": "as wait"}
+_NO_NUMBER = {
+    "wait": "automatic",
+    "escalation_seconds": "automatic",
+    "elicitation_timeout": "as wait",
+}
 _NEVER = "never"  # `null` in the file, for `escalation_seconds`
 
 
@@ -19,17 +23,17 @@ _NEVER = "never"  # `null` in the file, for `escalation_seconds`
 class Field:
     key: str
     meaning: str
-    text: str  # empty for the default
+    text: str  # empty unless the key is set, even to its default
     default: str
 
 
 def fields(config: Config) -> list[Field]:
     def field(key: str) -> Field:
-        value, default = getattr(config, key), KEYS[key].default
-        text = "" if value == default else _text(value)
+        value = config.get(key)
+        text = "" if value is None else _text(value)
         if (key, value) == ("escalation_seconds", LONGEST_WAIT):
             text = _NEVER
-        return Field(key, TIMING[key], text, _NO_NUMBER.get(key) or _text(default))
+        return Field(key, TIMING[key], text, _NO_NUMBER.get(key) or _text(KEYS[key].default))
 
     return list(map(field, TIMING))
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -8,6 +9,27 @@ from relay_fsm.ui import settings
 
 def stored(relay):
     return json.loads(relay.home.config.read_bytes())
+
+
+def form(ui):
+    """What a browser would send of the timing form, untouched."""
+    inputs = re.findall(r'name="([\w.]+)" value="(.*?)"', ui.http.get("/").text)
+    return {name: text for name, text in inputs if name.removeprefix("was.") in settings.TIMING}
+
+
+def test_a_wait_of_300_shows_and_survives_a_save_until_it_is_emptied(ui, relay):
+    ui.submit("/timing", **form(ui) | {"wait": "300"})
+    assert form(ui)["wait"] == "300"
+    ui.submit("/timing", **form(ui) | {"idle": "9"})
+    assert stored(relay) == {"owner": "+15555550101", "wait": 300, "idle": 9}
+    ui.submit("/timing", **form(ui) | {"wait": ""})
+    assert "wait" not in stored(relay)
+
+
+def test_an_untouched_wait_is_not_written_or_shown_as_300(ui, relay):
+    assert 'name="wait" value="" placeholder="automatic"' in ui.http.get("/").text
+    ui.submit("/timing", **form(ui) | {"idle": "9"})
+    assert stored(relay) == {"owner": "+15555550101", "idle": 9}
 
 
 def test_a_change_keeps_the_other_keys_as_they_were(ui, relay):
