@@ -18,6 +18,7 @@ from relay_fsm.cli.setup.interview import Interview, flag
 from relay_fsm.config import Config, all_keys, values
 from relay_fsm.config.file import read_settings
 from relay_fsm.core.display.safety import snippet
+from relay_fsm.core.explain import span
 from relay_fsm.core.prompt import State
 from relay_fsm.desk.process import LinkState
 from relay_fsm.home import Home
@@ -79,6 +80,17 @@ def setup(**flags: Any) -> None:
     if missing:
         raise click.ClickException(f"The relay is set up, but {' and '.join(missing)}.")
     click.echo("Done. If anything seems wrong later, run `relay-fsm doctor`.")
+    click.echo(f"\n{_behaviour(draft.config().idle)}")
+
+
+def _behaviour(idle: float) -> str:
+    if idle:
+        when = f"Prompts go to your phone once this computer has had no input for {span(idle)}."
+        away = "Send “away” in the chat to get them at once, and “back” to undo that."
+    else:
+        when = "Prompts go to your phone at once, since `idle` is 0."
+        away = "With a higher `idle`, sending “away” in the chat does the same until “back”."
+    return f"{when}\n{away}\nSend “help” for everything else that you can say."
 
 
 def _prepare(draft: Draft, interview: Interview) -> ChannelSetup:
