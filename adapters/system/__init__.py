@@ -1,7 +1,8 @@
 """The system seam: what the relay needs from the operating system.
 
-Locks, doorbells and files are here. `processes` looks at other programs, and `presence` reads idle
-time. Another system needs a module with the public names of `posix`, in its place.
+Locks, doorbells and files are here. `processes` looks at other programs, `presence` reads idle
+time, and `awake` holds off sleep. Another system needs a module with the public names of `posix`,
+in its place.
 """
 
 import time

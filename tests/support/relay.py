@@ -26,6 +26,12 @@ HOOKS = {
 }
 
 
+def shielded(env):
+    """With stand-ins ahead of this machine's own programs for keeping it awake."""
+    folders = [str(ROOT / "tests/support/inhibitors"), *env["PATH"].split(os.pathsep)]
+    return {**env, "PATH": os.pathsep.join(dict.fromkeys(folders))}
+
+
 def command_for(event):
     """As the client runs it."""
     [handler] = HOOKS[event][0]["hooks"]
@@ -91,7 +97,7 @@ class Relay:
         self.home.root.mkdir(parents=True)
         self.settings = {}
         self.env = {
-            "PATH": os.defpath,
+            **shielded({"PATH": os.defpath}),
             "HOME": str(folder),
             "LANG": "C.UTF-8",
             "SIGNAL_CC_HOME": str(self.home.root),
@@ -115,14 +121,14 @@ class Relay:
         if isinstance(payload, dict):
             event = event or payload["hook_event_name"]
             env = {"CLAUDE_CODE_SESSION_ID": str(payload.get("session_id")), **env}
-        env = {**self.env, "CLAUDE_PROJECT_DIR": PROJECT, **env}
+        env = shielded({**self.env, "CLAUDE_PROJECT_DIR": PROJECT, **env})
         self._hooks.append(HookProcess(event, payload, env, **options or {}))
         return self._hooks[-1]
 
     def cli(self, *arguments, input="", **env):
         return subprocess.run(
             [sys.executable, "-I", "-m", "relay_fsm", *arguments],
-            env=self.env | env,
+            env=shielded(self.env | env),
             input=input,
             capture_output=True,
             encoding="utf-8",
