@@ -32,6 +32,12 @@ def test_an_untouched_wait_is_not_written_or_shown_as_300(ui, relay):
     assert stored(relay) == {"owner": "+15555550101", "idle": 9}
 
 
+def test_keeping_awake_can_be_turned_off(ui, relay):
+    assert 'name="keep_awake" value="" placeholder="3600"' in ui.http.get("/").text
+    ui.submit("/timing", **form(ui) | {"keep_awake": "0"})
+    assert (stored(relay)["keep_awake"], form(ui)["keep_awake"]) == (0, "0")
+
+
 def test_a_change_keeps_the_other_keys_as_they_were(ui, relay):
     text = '\ufeff{"owner": "+1 555 555 0101",\r\n "listen": "900", "idle": 5, "bot": null}'
     relay.home.config.write_text(text)
@@ -55,7 +61,7 @@ def test_a_page_left_open_undoes_nothing(ui, relay):
 
 
 def test_only_timing_keys_can_be_changed(ui, relay):
-    assert all(all_keys()[key].per_session for key in settings.TIMING)
+    assert {key for key in settings.TIMING if not all_keys()[key].per_session} == {"keep_awake"}
     before = stored(relay)
     for key in all_keys().keys() - settings.TIMING.keys():
         assert ui.submit("/timing", wait="5", **{key: "1"}).status_code == 400
