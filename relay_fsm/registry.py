@@ -32,6 +32,7 @@ CLIENTS = {
 FEATURES = {
     "contacts": "relay_fsm.features.contacts",
     "bridge": "relay_fsm.features.bridge",
+    "awake": "relay_fsm.features.awake",
 }
 
 
