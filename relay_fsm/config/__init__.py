@@ -1,6 +1,7 @@
 """The configuration: its keys, and reading them from config.json and the environment."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from relay_fsm import registry
@@ -60,7 +61,12 @@ class Config(dict[str, Any]):
     `ItsConfig(config).its_key`.
     """
 
-    wait = _timing("How long a sent prompt waits for you", 300.0)
+    # Its default is for a prompt with no dialog beside it, so setting it to 300 is a change.
+    wait = _timing(
+        "How long a sent prompt waits for you. If empty, as long as its dialog stands, or 300 if "
+        "none is showing",
+        300.0,
+    )
     idle = _timing("Time without input before you are away", 60.0, least=0)
     # A prompt is never held for longer than LONGEST_WAIT, so `null` means never.
     escalation_seconds = _timing("Send a prompt this old even with you here", None, 0, LONGEST_WAIT)
@@ -83,7 +89,8 @@ class Config(dict[str, Any]):
         """Raise a ValueError if its own keys do not go together."""
 
 
-def all_keys() -> dict[str, Key[Any]]:
+@cache
+def all_keys() -> Mapping[str, Key[Any]]:
     kinds = (Config, *(spec.config for spec in registry.everything() if spec.config))
     return {name: k for kind in kinds for name, k in vars(kind).items() if isinstance(k, Key)}
 
@@ -93,7 +100,7 @@ def load(home: Home, environ: Mapping[str, str], *, for_session: bool = False) -
     try:
         settings = read_all(read_settings(home.config))
     except FileNotFoundError:
-        raise ConfigError(f"there is no {home.config} yet") from None
+        raise ConfigError(f"there is no {home.config} yet; run `relay-fsm setup`") from None
     except OSError as error:
         raise ConfigError(f"{home.config}: {error.strerror}") from None
     except ValueError as error:

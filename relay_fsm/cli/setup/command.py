@@ -18,13 +18,14 @@ from relay_fsm.cli.setup.interview import Interview, flag
 from relay_fsm.config import Config, all_keys, values
 from relay_fsm.config.file import read_settings
 from relay_fsm.core.display.safety import snippet
+from relay_fsm.core.explain import span
 from relay_fsm.core.prompt import State
 from relay_fsm.desk.process import LinkState
 from relay_fsm.home import Home
 from relay_fsm.ports import ChannelError
 
-_WAYS = {way.name: way for spec in registry.channels().values() for way in spec.setups()}
-_CHANNELS = {way.name: name for name, spec in registry.channels().items() for way in spec.setups()}
+_CHANNELS = {way: name for name, spec in registry.channels().items() for way in spec.setups()}
+_WAYS = {way.name: way for way in _CHANNELS}
 _CLIENTS = [client.setup() for client in registry.clients()]
 
 # Each way, with the flags that it takes and some other may not.
@@ -79,6 +80,17 @@ def setup(**flags: Any) -> None:
     if missing:
         raise click.ClickException(f"The relay is set up, but {' and '.join(missing)}.")
     click.echo("Done. If anything seems wrong later, run `relay-fsm doctor`.")
+    click.echo(f"\n{_behaviour(draft.config().idle)}")
+
+
+def _behaviour(idle: float) -> str:
+    if idle:
+        when = f"Prompts go to your phone once this computer has had no input for {span(idle)}."
+        away = "Send “away” in the chat to get them at once, and “back” to undo that."
+    else:
+        when = "Prompts go to your phone at once, since `idle` is 0."
+        away = "With a higher `idle`, sending “away” in the chat does the same until “back”."
+    return f"{when}\n{away}\nSend “help” for everything else that you can say."
 
 
 def _prepare(draft: Draft, interview: Interview) -> ChannelSetup:
@@ -128,10 +140,11 @@ def _choose(draft: Draft, interview: Interview) -> ChannelSetup:
         raise click.UsageError(f"{flag(misplaced)} is for --channel {takers}, not {chosen}")
     if chosen != current:
         draft.update(api_url=None)  # it must not get another channel's token or messages
-    if _CHANNELS[chosen] != config.channel_type:
-        draft.update(channel_type=_CHANNELS[chosen])
-    _WAYS[chosen].adopt(draft)
-    return _WAYS[chosen]
+    way = _WAYS[chosen]
+    if _CHANNELS[way] != config.channel_type:
+        draft.update(channel_type=_CHANNELS[way])
+    way.adopt(draft)
+    return way
 
 
 def _implied(config: Config, interview: Interview, current: str) -> str:
