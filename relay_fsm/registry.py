@@ -122,13 +122,17 @@ def features() -> list[FeatureSpec]:
     return _load(FEATURES)
 
 
-def chat_commands() -> dict[str, str]:
+def shows_dialog(status_file: str) -> bool | None:
+    """By the word of whichever client that session belongs to."""
+    answers = (client.shows_dialog(status_file) for client in clients())
+    return next((answer for answer in answers if answer is not None), None)
+
+
+def chat_commands(specs: Iterable[FeatureSpec]) -> dict[str, str]:
     """Every word that the owner can give as a command, with its line in `help`."""
     from relay_fsm.core.commands import COMMANDS  # no hook needs it
 
-    return COMMANDS | {
-        name: does for feature in features() for name, does in feature.chat_commands.items()
-    }
+    return COMMANDS | {name: does for spec in specs for name, does in spec.chat_commands.items()}
 
 
 def everything() -> list[Spec]:

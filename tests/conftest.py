@@ -1,14 +1,16 @@
+import os
 import resource
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.offline import go_offline
-from tests.support.relay import Relay
+from tests.support.relay import Relay, shielded
 from tests.support.signal import BOT, OWNER, SignalStandin
 from tests.support.world import World
 
 go_offline()
+os.environ.update(shielded(os.environ))
 
 # One test plays 500 hooks in this process, and a Mac's Terminal allows 256 open files.
 _files, _most_files = resource.getrlimit(resource.RLIMIT_NOFILE)

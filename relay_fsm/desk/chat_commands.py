@@ -1,33 +1,28 @@
 """Carrying out the commands that the owner sends in the chat."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 from relay_fsm.core import events as e
 from relay_fsm.core import policy, routing, wording
-from relay_fsm.core.commands import COMMANDS, Command
+from relay_fsm.core.commands import Command
 from relay_fsm.core.prompt import Prompt
-from relay_fsm.desk.features import Services
+from relay_fsm.desk.features import Feature, Services
 from relay_fsm.journal import switches, texts
 from relay_fsm.journal.store import Writer
 from relay_fsm.ports import Computer
-
-
-@dataclass(frozen=True)
-class FeatureCommand:
-    does: str  # its line in `help`
-    run: Callable[[Writer], str]
+from relay_fsm.registry import FeatureSpec, chat_commands
 
 
 class ChatCommands:
     def __init__(
-        self, services: Services, computer: Computer, of_features: Mapping[str, FeatureCommand]
+        self, services: Services, computer: Computer, features: Mapping[FeatureSpec, Feature]
     ) -> None:
-        self.names = frozenset({*COMMANDS, *of_features})
+        self._help = chat_commands(features)
+        self.names = frozenset(self._help)
         self._journal, self._health = services.journal, services.health
         self._chat = services.channel.chat
         self._computer = computer
-        self._of_features = of_features
+        self._owners = {name: features[spec] for spec in features for name in spec.chat_commands}
 
     def run(self, command: Command, writer: Writer) -> tuple[str, Prompt | None]:
         """In the transaction that hears it. Return what to say, and the one prompt it lists."""
@@ -38,8 +33,7 @@ class ChatCommands:
     def _carry_out(self, command: Command, writer: Writer) -> str:
         match command.name:
             case "help":
-                more = {name: feature.does for name, feature in self._of_features.items()}
-                return wording.how_to(COMMANDS | more, self._chat)
+                return wording.how_to(self._help, self._chat)
             case "away" | "back":
                 switches.set_away(writer, self._journal, command.name == "away")
                 return wording.AWAY if command.name == "away" else wording.BACK
@@ -49,7 +43,7 @@ class ChatCommands:
             case "unmute":
                 switches.unmute(writer, self._journal)
                 return wording.UNMUTED
-        return self._of_features[command.name].run(writer)
+        return self._owners[command.name].command(command.name, writer)
 
     def _status(self, now: float) -> tuple[str, Prompt | None]:
         journal = self._journal

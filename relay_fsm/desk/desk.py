@@ -12,7 +12,7 @@ from relay_fsm.core.chat import Message, Reply
 from relay_fsm.core.display.text import Text
 from relay_fsm.core.events import Cause, Why
 from relay_fsm.core.prompt import Prompt
-from relay_fsm.desk.chat_commands import ChatCommands, FeatureCommand
+from relay_fsm.desk.chat_commands import ChatCommands
 from relay_fsm.desk.features import Services
 from relay_fsm.desk.health import Health
 from relay_fsm.desk.housekeeping import Housekeeping
@@ -63,12 +63,8 @@ class Desk:
         erased = self.housekeeping.note_erasure
         services = Services(journal, channel, outbox, self.health, jobs, log, erased)
         self.features = [spec.start(services, config) for spec in features]
-        commands = {
-            name: FeatureCommand(does, partial(feature.command, name))
-            for spec, feature in zip(features, self.features, strict=True)
-            for name, does in spec.chat_commands.items()
-        }
-        self._inbox = Inbox(services, renderer, scenes, ChatCommands(services, computer, commands))
+        commands = ChatCommands(services, computer, dict(zip(features, self.features, strict=True)))
+        self._inbox = Inbox(services, renderer, scenes, commands)
         self._watch = Watch(services, computer, renderer)
 
     @property

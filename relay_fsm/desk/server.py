@@ -125,8 +125,7 @@ class ThisComputer:
         return not processes.is_gone(pid)
 
     def shows_dialog(self, status_file: str) -> bool | None:
-        answers = (client.shows_dialog(status_file) for client in registry.clients())
-        return next((answer for answer in answers if answer is not None), None)
+        return registry.shows_dialog(status_file)
 
 
 class Server:

@@ -49,14 +49,9 @@ def snapshot(home: Home, journal: Queries) -> Snapshot:
     report = process.report() if is_running else None
     ailment = _ailment(process) if is_running else ""
     ended = [prompt for prompt in journal.live() if not prompt.is_open]
-    blocked = [texts.mention(journal, p) for p in at_the_keyboard(ended, shows_dialog)]
+    blocked = [texts.mention(journal, p) for p in at_the_keyboard(ended, registry.shows_dialog)]
     muted_for = switches.muted_for(journal, SteadyClock(home)())
     return Snapshot(is_running, report, ailment, journal.flag(AWAY), mentions, blocked, muted_for)
-
-
-def shows_dialog(status_file: str) -> bool | None:
-    answers = (client.shows_dialog(status_file) for client in registry.clients())
-    return next((answer for answer in answers if answer is not None), None)
 
 
 def _ailment(process: DeskProcess) -> str:

@@ -18,10 +18,10 @@ from datasette.plugins import DEFAULT_PLUGINS, pm
 from datasette.utils.asgi import Request, Response
 
 from relay_fsm.config import ConfigError
-from relay_fsm.core import events as e
 from relay_fsm.home import Home, HomeError
 from relay_fsm.journal.database import JournalError
 from relay_fsm.journal.store import open_journal
+from relay_fsm.journal.switches import set_away
 from relay_fsm.ui import overview, settings
 from relay_fsm.ui.explorer import VIEWS, explorer, script_hashes
 
@@ -171,8 +171,8 @@ class Pages:
         return Response.redirect("/?saved#settings", 303)
 
     def _switch(self, on: bool) -> None:
-        with open_journal(self._home) as journal:
-            journal.append(None, e.Flagged(e.AWAY, on))
+        with open_journal(self._home) as journal, journal.write() as writer:
+            set_away(writer, journal, on)
 
     async def _render(
         self,

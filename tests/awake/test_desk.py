@@ -6,7 +6,7 @@ from relay_fsm.core import events as e
 from relay_fsm.desk.features import Services
 from relay_fsm.features.awake.service import RETRY, Vigil
 from tests.support.fakes import LOG, StillRunning
-from tests.support.payloads import bash
+from tests.support.payloads import bash, turn
 
 
 class Power:
@@ -193,6 +193,21 @@ def test_a_sleep_that_kept_nothing_waiting_is_not_told(world, power):
     world.fire(bash())
     world.wait(3601)
     assert power.sleep(600) == []
+
+
+def test_nor_is_the_closing_of_the_lid_after_a_last_turn_at_the_computer(world, power):
+    world.settings["idle"] = 60
+    world.computer.idle = 0
+    world.fire(turn())
+    assert power.is_held
+    assert power.sleep(600) == []
+
+
+def test_word_of_a_sleep_waits_for_the_end_of_a_mute(world, power):
+    world.fire(bash())
+    world.say("/mute")
+    assert power.sleep(600) == []
+    assert any("slept for 10 min" in text for text in world.say("/unmute"))
 
 
 def test_a_changed_clock_or_a_suspended_desk_is_no_sleep(world, power):

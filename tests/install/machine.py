@@ -10,7 +10,7 @@ from subprocess import DEVNULL
 import pytest
 
 from relay_fsm import __version__
-from tests.support.relay import ROOT
+from tests.support.relay import ROOT, shielded
 
 WHEELHOUSE = ROOT / ".wheelhouse"
 TOOLS = {"python3": Path(sys.executable).resolve(), "uv": Path(sys.executable).with_name("uv")}
@@ -36,7 +36,7 @@ class Machine:
         self.folder = folder
         self.bin = folder / "bin"
         self.bin.mkdir(parents=True)
-        self.env = {"PATH": f"{self.bin}:{utilities}"}
+        self.env = shielded({"PATH": f"{self.bin}:{utilities}"})
 
     def install(self, tool):
         """The real uv or Python, with the wheelhouse for a package index."""

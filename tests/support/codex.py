@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from tests.support.offline import is_offline
+from tests.support.relay import shielded
 from tests.support.rig.driver import CLIENTS
 from tests.support.waiting import PATIENCE
 
@@ -38,7 +39,7 @@ class Codex:
         threading.Thread(target=self._model.serve_forever, daemon=True).start()
         (self.home / ".codex/config.toml").write_text(_CONFIG.format(port=self._model.server_port))
         self.env = {
-            "PATH": f"/usr/bin:/bin:{Path(shutil.which('node')).parent}",
+            **shielded({"PATH": f"/usr/bin:/bin:{Path(shutil.which('node')).parent}"}),
             "HOME": str(self.home),
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",

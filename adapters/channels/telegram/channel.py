@@ -158,7 +158,8 @@ class TelegramChannel:
             batch = api.updates(after=batch[-1][0] if batch else None, wait=LONG_POLL)
 
     def _fill_menu(self) -> None:
-        self._api.set_menu(self._parties.chat, self._parties.owner, registry.chat_commands())
+        commands = registry.chat_commands(registry.features())
+        self._api.set_menu(self._parties.chat, self._parties.owner, commands)
         self._has_menu = True
 
     def _read(self, batch: Batch, parties: Parties, now: float) -> list[tuple[int, Reply | Press]]:

@@ -32,6 +32,14 @@ def wanted_since(journal: Queries) -> float | None:
     return float(rows[0][0]) if rows else None
 
 
+def is_worth_telling(journal: Queries) -> bool:
+    """Whether a sleep now would be news. Whoever finishes work and closes the lid expects one."""
+    return journal.flag(AWAY) or any(
+        prompt.is_shown or (prompt.is_open and (prompt.is_waiting or prompt.kind != "continue"))
+        for prompt in journal.live()
+    )
+
+
 class Vigil(Feature):
     def __init__(
         self,
@@ -47,6 +55,8 @@ class Vigil(Feature):
         self._seq = 0
         self._since: float | None = None  # `wanted_since`, as of that event
         self._told_since: float | None = None  # the same, when the owner was last told of a sleep
+        self._is_worth_telling = False  # as of that event too
+        self._untold = ""
         self._is_needed = False
         self._is_closed = False
         self._hold: Hold | None = None
@@ -81,6 +91,7 @@ class Vigil(Feature):
         journal = self._services.journal
         if (seq := journal.last_seq()) != self._seq:
             self._since, self._seq = wanted_since(journal), seq
+            self._is_worth_telling = self._since is not None and is_worth_telling(journal)
         # Either way, since a clock that was set back leaves events in the future.
         return self._since is not None and abs(now - self._since) < self._longest
 
@@ -88,9 +99,12 @@ class Vigil(Feature):
         before, self._slept = self._slept, max(self._slept, self._seconds_slept())
         seconds = self._slept - before
         # Once until the next prompt or reply, since a closed laptop may wake now and then.
-        if seconds >= SHORTEST_SLEEP and self._is_needed and self._since != self._told_since:
-            self._told_since = self._since
-            self._services.outbox.notices.say(wording.slept(seconds, self._trouble))
+        is_news = self._is_needed and self._is_worth_telling and self._since != self._told_since
+        if seconds >= SHORTEST_SLEEP and is_news:
+            self._told_since, self._untold = self._since, wording.slept(seconds, self._trouble)
+        if self._untold and not self._services.outbox.is_muted:
+            self._services.outbox.notices.say(self._untold)
+            self._untold = ""
 
     def _taken(self, hold: Hold, trouble: str | Exception) -> None:
         if trouble:
