@@ -54,7 +54,14 @@ class SessionEnded(NamedTuple):
 Evidence = Results | Interrupted | TurnEnded | Typed | SessionEnded
 Consequence = tuple[Prompt, e.Event]
 
-_ALLOWING = (Verdict.ALLOW, Verdict.ALWAYS, Verdict.APPROVE, Verdict.ACCEPT_EDITS, Verdict.ANSWER)
+_ALLOWING = (
+    Verdict.ALLOW,
+    Verdict.ALWAYS,
+    Verdict.APPROVE,
+    Verdict.ACCEPT_EDITS,
+    Verdict.AUTO,
+    Verdict.ANSWER,
+)
 
 
 def settle(

@@ -16,7 +16,7 @@ from relay_fsm.library.requests import Permission, Request, check_name, translat
 
 Folder = str | os.PathLike[str]
 
-_APPROVALS = (Verdict.ALLOW, Verdict.APPROVE, Verdict.ACCEPT_EDITS, Verdict.ACCEPT)
+_APPROVALS = (Verdict.ALLOW, Verdict.APPROVE, Verdict.ACCEPT_EDITS, Verdict.AUTO, Verdict.ACCEPT)
 
 REPORTING_TIME = 2.0
 

@@ -1,6 +1,6 @@
 """What the relay says that Edit and Write will do is what the real client does."""
 
-from relay_fsm.adapters.clients.claude_code import effects
+from relay_fsm.adapters.clients.claude_code import effects, paths
 from tests.support.rig import tool
 
 # The file's text, `old_string`, `new_string` and `replace_all`.
@@ -50,5 +50,5 @@ def test_a_write_lands_where_it_was_said_to(bare_client):
     bare_client.run("-p", "Write them", "--permission-mode", "acceptEdits")
 
     for path in ("docs/one", "docs/../two"):
-        with open(effects.file_at(path, str(project))) as file:
+        with open(paths.file_at(path, str(project))) as file:
             assert file.read() == path

@@ -59,7 +59,9 @@ def start_planning(client, phone):
     client.api.reply(tool("Write", file_path=str(client.project / "notes.txt"), content="hi\n"))
     client.open("--permission-mode", "acceptEdits")
     client.submit("Plan it")
-    return phone.wait_for_text("has a plan for you to approve")
+    prompt = phone.wait_for_text("has a plan for you to approve")
+    assert "auto mode" not in prompt.text
+    return prompt
 
 
 def test_an_approved_plan_leaves_plan_mode_and_the_next_edit_asks(client, phone, relay):
@@ -79,6 +81,47 @@ def test_the_second_choice_accepts_edits(client, phone, relay):
     wait_until((client.project / "notes.txt").exists, "the edit")
     client.wait_for("accept edits on")
     assert_never_overruled(relay, "plan")
+
+
+def plan_from_auto_mode(client, phone, way="tool"):
+    client.open("--permission-mode", "auto")
+    client.submit("Hello")
+    client.wait_for("Done.")
+    if way == "tool":
+        client.api.reply(tool("EnterPlanMode"))
+    elif way == "command":
+        client.submit("/plan")
+        client.wait_for("plan mode on")
+    else:
+        for mode in ("manual mode", "accept edits", "plan mode"):
+            client._tmux("send-keys", "BTab")
+            client.wait_for(f"{mode} on")
+    client.api.reply(tool("ExitPlanMode"))
+    client.submit("Plan it")
+    return phone.wait_for_text("has a plan", "4 – Approve, and return to auto mode")
+
+
+@pytest.mark.parametrize("way", ["tool", "command", "keys"])
+@pytest.mark.parametrize("auto_while_planning", [True, False])
+def test_a_plan_can_return_to_auto_mode(client, phone, relay, way, auto_while_planning):
+    client.configure(useAutoModeDuringPlan=auto_while_planning)
+    phone.say("4", quote=plan_from_auto_mode(client, phone, way).timestamp)
+
+    assert_never_overruled(relay, "plan")
+    client.wait_for("auto mode on")
+
+
+def test_a_yes_does_not_return_to_auto_mode_and_the_next_plan_cannot(client, phone):
+    first = plan_from_auto_mode(client, phone)
+    client.api.reply(tool("Write", file_path=str(client.project / "notes.txt"), content="hi\n"))
+    client.api.reply(tool("EnterPlanMode"))
+    client.api.reply(tool("ExitPlanMode"))
+
+    phone.react(first.timestamp, "👍")
+
+    phone.react(phone.wait_for_text("wants to create a file\n\nnotes.txt\n").timestamp, "👍")
+    second = phone.wait_for_text("has a plan")
+    assert "auto mode" not in second.text
 
 
 def test_feedback_keeps_planning(client, phone):

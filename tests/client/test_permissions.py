@@ -62,6 +62,41 @@ def test_always_adds_the_rule_that_was_shown(client, phone, relay):
     assert len(relay.sql("SELECT * FROM prompts WHERE kind = 'permission'")) == 1
 
 
+def test_always_accepts_edits_as_shown_and_grants_nothing_else(client, phone, relay):
+    added, outside = client.home / "added", client.home / "outside"
+    for folder in (added, outside):
+        folder.mkdir()
+    (client.project / "old.txt").touch()
+    # For a file outside the project, the client also suggests opening up its folder.
+    for path in (outside / "first", client.project / "new.txt", added / "new.txt"):
+        client.api.reply(tool("Write", file_path=str(path), content="x"))
+    client.api.reply(tool("Bash", command="rm old.txt"))
+    client.api.reply(tool("Write", file_path=str(outside / "second"), content="x"))
+    client.api.reply(tool("Bash", command="python3 -m platform"))
+    client.configure(permissions={"defaultMode": "default", "additionalDirectories": [str(added)]})
+    client.open()
+    client.submit("Tidy up")
+    offer = "edits and file commands, even rm, in the project and added folders for this session"
+
+    phone.say("always", quote=phone.wait_for_text("outside/first", offer).timestamp)
+
+    second = phone.wait_for_text("outside/second")
+    assert "always" not in second.text
+    assert (added / "new.txt").exists()
+    assert [path.name for path in client.project.iterdir()] == ["new.txt"]  # and no settings
+    phone.react(second.timestamp, "👎")
+    phone.wait_for_text("wants to run a command", "python3 -m platform")
+    assert len(relay.sql("SELECT * FROM prompts WHERE kind = 'permission'")) == 3
+
+
+def test_accepting_edits_is_not_offered_where_it_would_end_planning(client, phone):
+    client.configure(useAutoModeDuringPlan=False)
+    client.api.reply(tool("Bash", command="touch made.txt"))
+    client.open("--permission-mode", "plan")
+    client.submit("Make a file")
+    assert "always" not in phone.wait_for_text("touch made.txt").text
+
+
 def test_a_prompt_that_expires_is_no_refusal(client, phone, relay):
     relay.configure(wait=2)
     client.api.reply(tool("Bash", command="touch made.txt"))

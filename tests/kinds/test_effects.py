@@ -43,7 +43,7 @@ def edit(ask, project):
 def test_a_write_through_a_link_names_the_real_file(ask, project):
     assert (
         f"wants to create a file\n\n{project.parent}/ssh/config\n⚠ Outside the project\n"
-        f"Through a link, as {project}/docs/config\n+ Host *"
+        "Through a link, as docs/config\n+ Host *"
     ) in ask("Write", file_path=f"{project}/docs/config", content="Host *")
 
 
@@ -74,13 +74,13 @@ def test_a_link_in_a_command_is_followed(ask, project):
 def test_a_link_within_the_project_is_named_and_not_marked(ask, project):
     (project / "readme").symlink_to(".git/hooks/pre-commit")
     text = ask("Write", file_path="readme", content="x")
-    assert f"{project}/.git/hooks/pre-commit\nThrough a link" in text
+    assert "\n\n.git/hooks/pre-commit\nThrough a link, as readme\n" in text
     assert "⚠" not in text
 
 
 def test_a_project_that_is_itself_behind_a_link_draws_no_remark(ask, project):
     (alias := project.parent / "alias").symlink_to(project)
-    assert f"\n\n{alias}/f\n+ x\n" in ask("Write", alias, file_path=f"{alias}/f", content="x")
+    assert "\n\nf\n+ x\n" in ask("Write", alias, file_path=f"{alias}/f", content="x")
 
 
 def test_a_folder_whose_name_starts_like_the_project_is_outside_it(ask, project):
@@ -98,7 +98,7 @@ def test_a_path_cannot_pass_for_a_line_of_the_diff(ask):
 
 def test_a_deletion_shows_the_lines_that_it_joins(edit):
     text = edit("first\nrun --verbose\nrm -rf x\nlast\n", " --verbose", "")
-    assert "/f\n- run --verbose\n- rm -rf x\n+ runrm -rf x\n\n" in text
+    assert "\nf\n- run --verbose\n- rm -rf x\n+ runrm -rf x\n\n" in text
 
 
 def test_an_edit_shows_whole_lines_so_a_secret_is_known_by_its_name(edit):

@@ -4,6 +4,7 @@ from relay_fsm.core.display.text import Style
 from tests.support.payloads import bash, permission, recorded
 
 TOKEN = "ghp_" + "aB3d" * 9
+ACCEPT_EDITS = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
 
 
 def test_the_whole_message(world):
@@ -34,12 +35,36 @@ def test_a_no_denies_without_a_reason(world, text):
     }
 
 
-@pytest.mark.parametrize("text", ["yes but not main", "y?", "ok...", "yes\nno", "1", "👍👎", "yep"])
-def test_anything_short_of_a_yes_denies_with_it_as_the_reason(world, text):
+@pytest.mark.parametrize("text", ["yes but not main", "yes\nno", "use staging"])
+def test_a_sentence_denies_with_it_as_the_reason(world, text):
     hook = world.fire(bash())
     world.say(text, quote=hook.message)
     assert hook.decision["behavior"] == "deny"
     assert hook.decision["message"].endswith(f"Their reason: {text}")
+
+
+@pytest.mark.parametrize("text", ["hi", "1", "what?", "y?", "ok...", "🎉", "👍👎"])
+def test_one_unknown_word_decides_nothing(world, text):
+    hook = world.fire(bash())
+    [notice] = world.say(text, quote=hook.message)
+    assert notice.startswith(f"[{hook.tag}] Not used: send y to allow, n to deny")
+    world.say("y", quote=hook.message)
+    assert hook.decision == {"behavior": "allow"}
+
+
+@pytest.mark.parametrize("name", ["Edit", "Write", "Bash", "subagent"])
+def test_always_accepts_edits_where_there_is_no_rule_and_opens_no_folder(world, name):
+    hook = world.fire(recorded(f"PermissionRequest.{name}"))
+    assert "“always” also allows edits and file commands, even rm, in" in hook.message.text
+    assert "Always" in [button.label for button in hook.message.item.buttons]
+    world.say("always", quote=hook.message)
+    assert hook.decision == {"behavior": "allow", "updatedPermissions": [ACCEPT_EDITS]}
+
+
+def test_a_yes_takes_no_offer(world):
+    hook = world.fire(recorded("PermissionRequest.Edit"))
+    world.say("y", quote=hook.message)
+    assert hook.decision == {"behavior": "allow"}
 
 
 def test_always_adds_only_the_allow_rules(world):
@@ -49,6 +74,7 @@ def test_always_adds_only_the_allow_rules(world):
         rule | {"behavior": "deny"},
     ]
     hook = world.fire(bash(permission_suggestions=[*others, rule]))
+    assert "edits" not in hook.message.text
     world.say("Always", quote=hook.message)
     assert hook.decision == {"behavior": "allow", "updatedPermissions": [rule]}
 
@@ -56,22 +82,35 @@ def test_always_adds_only_the_allow_rules(world):
 def long_rule():
     request = recorded("PermissionRequest.Bash.rule")
     request["permission_suggestions"][0]["rules"][0]["ruleContent"] = "x " * 5000
+    request["permission_suggestions"].append(ACCEPT_EDITS)
     return request
 
 
-@pytest.mark.parametrize("request_", [recorded("PermissionRequest.Edit"), long_rule()])
-def test_always_with_no_rule_shown_gets_a_hint(world, request_):
+@pytest.mark.parametrize(
+    "request_",
+    [
+        bash(),
+        long_rule(),
+        bash(permission_suggestions=[ACCEPT_EDITS | {"mode": "bypassPermissions"}]),
+        bash(permission_suggestions=[ACCEPT_EDITS | {"destination": "userSettings"}]),
+        *(
+            recorded("PermissionRequest.Edit", permission_mode=mode)
+            for mode in ("auto", "plan", "acceptEdits", "bypassPermissions", None)
+        ),
+    ],
+)
+def test_always_with_nothing_offered_gets_a_hint(world, request_):
     hook = world.fire(request_)
     assert "always" not in hook.message.text
-    assert "no rule to add" in world.say("always", quote=hook.message)[0]
+    assert "Not used: there is no rule to add" in world.say("always", quote=hook.message)[0]
     assert hook.is_running
 
 
 @pytest.mark.parametrize(
     ("name", "shown"),
     [
-        ("Edit", "wants to edit a file\n\n/home/user/project/notes.txt\n- two\n+ three\n\n👍"),
-        ("Write", "wants to create a file\n\n/home/user/project/notes.txt\n+ one\n+ two\n"),
+        ("Edit", "wants to edit a file\n\nnotes.txt\n- two\n+ three\n\n“always”"),
+        ("Write", "wants to create a file\n\nnotes.txt\n+ one\n+ two\n"),
         ("Read", "wants to use Read\n\nfile_path: /home/user/other/x.txt\n"),
         ("WebFetch", "url: http://127.0.0.1:36885/page\nprompt: Summarise the page\n"),
         ("mcp", "wants to use mcp__forms__echo\n\nword: hi\n"),

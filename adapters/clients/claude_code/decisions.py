@@ -4,11 +4,16 @@ import json
 from typing import NamedTuple
 
 from relay_fsm.core.prompt import Answer, Verdict
+from . import modes
 from .payloads import Json, Payload
-from .requests import allow_rules
+from .requests import granted_by_always
 
 # Without an explicit mode, the session would go back to whichever it had before planning.
-PLAN_MODES = {Verdict.APPROVE: "default", Verdict.ACCEPT_EDITS: "acceptEdits"}
+PLAN_MODES = {
+    Verdict.APPROVE: modes.DEFAULT,
+    Verdict.ACCEPT_EDITS: modes.ACCEPT_EDITS,
+    Verdict.AUTO: modes.AUTO,
+}
 
 _WAKE = """The user replied to your last message from their phone:
 
@@ -47,13 +52,13 @@ def _decision(payload: Payload, answer: Answer) -> Json:
         case Verdict.ALLOW:
             return {"behavior": "allow"}
         case Verdict.ALWAYS:
-            return {"behavior": "allow", "updatedPermissions": allow_rules(payload)}
+            return {"behavior": "allow", "updatedPermissions": granted_by_always(payload)}
         case Verdict.ANSWER:
             asked = [question["question"] for question in tool_input["questions"]]
             answers = dict(zip(asked, written_answers(answer), strict=True))
             return {"behavior": "allow", "updatedInput": {**tool_input, "answers": answers}}
-        case Verdict.APPROVE | Verdict.ACCEPT_EDITS:
-            mode = {"type": "setMode", "mode": PLAN_MODES[answer.verdict], "destination": "session"}
+        case verdict if verdict in PLAN_MODES:
+            mode = modes.switch_to(PLAN_MODES[verdict])
             # A plan ignores an allow that has no `updatedInput`.
             return {"behavior": "allow", "updatedInput": tool_input, "updatedPermissions": [mode]}
         case Verdict.KEEP_PLANNING:

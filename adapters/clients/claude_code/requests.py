@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from . import effects
+from . import effects, modes, paths
 from .payloads import Json, Payload, maybe, need
 
 if TYPE_CHECKING:
@@ -38,8 +38,18 @@ def request_of(kind: str, payload: Payload, project: str) -> Any:
     return _turn(payload)
 
 
-def allow_rules(payload: Payload) -> list[Json]:
-    """The suggestions that `always` adds. The others would change the mode or open up folders."""
+def granted_by_always(payload: Payload) -> list[Json]:
+    """The suggested rules or, failing those, accepting edits. It never opens up a folder."""
+    return (
+        [modes.switch_to(modes.ACCEPT_EDITS)] if _offers_edits(payload) else _allow_rules(payload)
+    )
+
+
+def _offers_edits(payload: Payload) -> bool:
+    return modes.may_accept_edits(payload) and not _allow_rules(payload)
+
+
+def _allow_rules(payload: Payload) -> list[Json]:
     return [
         suggestion
         for suggestion in maybe(payload.fields, "permission_suggestions", list)
@@ -54,8 +64,12 @@ def _permission(payload: Payload, project: str) -> "permission.Request":
     arguments = dict(need(payload.fields, "tool_input", dict))
     request: permission.Request = {"tool": tool, "arguments": arguments}
     cwd = payload.text("cwd")
-    if found := effects.places_in(tool, arguments, cwd, project):
+    if found := paths.places_in(tool, arguments, cwd, project):
         request["places"] = found
+        if root := paths.root_of(project):
+            request["root"] = root
+            if worktree := paths.worktree_at(root):
+                request["worktree"] = worktree
 
     def take(key: str) -> str:
         """What is taken gets a place of its own. The rest is listed, so nothing goes unshown."""
@@ -79,9 +93,11 @@ def _permission(payload: Payload, project: str) -> "permission.Request":
         request["change"] = effects.write(take("file_path"), take("content"), cwd)
     request["rules"] = [
         {"text": _rule(rule), "scope": _SCOPES[suggestion["destination"]]}
-        for suggestion in allow_rules(payload)
+        for suggestion in _allow_rules(payload)
         for rule in need(suggestion, "rules", list)
     ]
+    if _offers_edits(payload):
+        request["edits"] = modes.EDITS
     return request
 
 
@@ -111,7 +127,8 @@ def _question(payload: Payload) -> "question.Request":
 
 
 def _plan(payload: Payload) -> "plan.Request":
-    return {"plan": maybe(need(payload.fields, "tool_input", dict), "plan", str)}
+    text = maybe(need(payload.fields, "tool_input", dict), "plan", str)
+    return {"plan": text, "edits": modes.EDITS, "was_auto": modes.was_auto(payload)}
 
 
 def _form(payload: Payload) -> "form.Request":

@@ -1,4 +1,4 @@
-"""What a permission does to a file, as a diff, and where its paths really lead."""
+"""What a permission does to a file, as a diff."""
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -13,23 +13,15 @@ from relay_fsm.core.display.safety import (
     with_end_marked,
     with_ends_marked,
 )
-from relay_fsm.core.display.text import Text, code, join, lines
+from relay_fsm.core.display.text import Text, code, lines
+from . import places
+from .places import Place
 
 DIFF_SHOWN = 1200  # characters
-OUTSIDE = "⚠ Outside the project"
 
 CONTEXT = 2
 # Matching is worse than quadratic, so a larger change is shown as all out and all in.
 LARGEST_MATCHED = 200
-
-
-class Place(TypedDict):
-    """A path that is not simply what it seems: a file of the project."""
-
-    given: str
-    real: str
-    linked: bool
-    outside: bool
 
 
 class Passage(TypedDict):
@@ -49,29 +41,17 @@ class Change(TypedDict):
     count: NotRequired[int]  # of the places that change, where all that match do
 
 
-def heading(change: Change, place: Place | None) -> Text:
+def heading(change: Change, place: Place | None, root: str) -> Text:
     """The file that changes, and whatever about the change its lines do not show."""
     count = change.get("count")
     return lines(
-        code(exact_name(place["real"] if place else change["path"])),
-        OUTSIDE if place and place["outside"] else "",
-        join("Through a link, as ", code(exact_name(place["given"])))
-        if place and place["linked"]
-        else "",
+        places.name(place["real"], root) if place else code(exact_name(change["path"])),
+        places.remarks(place, root) if place else "",
         "" if count is None else f"Changes {count:,} {'place' if count == 1 else 'places'}",
         "⚠ The lines that result could not be worked out. This is the edit as it was given."
         if change.get("passages") == []
         else "",
     )
-
-
-def whereabouts(place: Place) -> Text:
-    """For a path among the arguments, or in a command."""
-    given, real = code(exact_name(place["given"])), code(exact_name(place["real"]))
-    where = real
-    if place["linked"]:
-        where = join(given, " leads through a link to ", real)
-    return join(f"{OUTSIDE}: " if place["outside"] else "Real path: ", where)
 
 
 def rows_of(change: Change, place: Place | None, masks: Masks) -> list[str]:

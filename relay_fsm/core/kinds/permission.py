@@ -18,9 +18,11 @@ from relay_fsm.core.display.safety import (
 )
 from relay_fsm.core.display.text import Text, bold, code, join, lines, paragraphs
 from relay_fsm.core.prompt import Answer, Verdict
-from relay_fsm.core.words import NO, YES, word
+from relay_fsm.core.words import is_always, is_no, is_one_word, is_yes
 from . import change as c
+from . import places
 from .base import BRIEF, Card, Move, Pending
+from .places import Place
 
 PURPOSE_SHOWN = 200  # characters
 RULES_SHOWN = 500  # longer rules could end up among what is left out, so they are not offered
@@ -36,10 +38,13 @@ class Request(TypedDict):
     arguments: dict[str, Any]  # all that the keys below do not stand for
     command: NotRequired[str]
     change: NotRequired[c.Change]
-    places: NotRequired[list[c.Place]]
+    places: NotRequired[list[Place]]
+    root: NotRequired[str]  # the project's real path, if places are to be shown from there
+    worktree: NotRequired[str]  # its name, if the root is one of a repository's several
     purpose: NotRequired[str]  # in the agent's own words
     folder: NotRequired[str]  # where a command runs, if not at the project's root
     rules: NotRequired[list[Rule]]  # what `always` adds
+    edits: NotRequired[str]  # what `always` allows instead, where it accepts edits
 
 
 def show(request: Request, masks: Masks | None = None) -> Card:
@@ -56,17 +61,18 @@ def show(request: Request, masks: Masks | None = None) -> Card:
             request["change"],
             _file(request),
         )
-        heading, rows = c.heading(change, place), c.rows_of(change, place, masks)
+        heading = c.heading(change, place, request.get("root", ""))
+        rows = c.rows_of(change, place, masks)
         subject = lines(heading, c.in_full(rows))
         shortened = (ends := c.shortened(rows)) and lines(heading, ends)
     else:
         wants = f"wants to use {exact_name(request['tool'])}"
-    details, rules = _details(request, masks), _rules(request, masks)
+    details, grant = _details(request, masks), _rules(request, masks) or request.get("edits", "")
     purpose = snippet(request.get("purpose", ""), PURPOSE_SHOWN, masks)
     rest = paragraphs(
-        details, purpose and f"Why: {purpose}", rules and join("“always” also allows ", rules)
+        details, purpose and f"Why: {purpose}", grant and join("“always” also allows ", grant)
     )
-    always = (Button("Always", "always"),) if rules else ()
+    always = (Button("Always", "always"),) if grant else ()
     return Card(
         wants,
         paragraphs(shortened or subject, rest),
@@ -94,31 +100,54 @@ def more(request: Request, masks: Masks) -> Text:
 
 
 def read(request: Request, draft: None, move: Move) -> Answer | Pending:
-    said = word(move.text)
-    if said in YES:
+    if is_yes(move.text):
         return Answer(Verdict.ALLOW, "Allowed")
-    if said in NO:
+    if is_no(move.text):
         return Answer(Verdict.DENY, "Denied")
-    if said != "always":
-        return Answer(Verdict.DENY, "Denied, with your message as the reason", move.text)
-    if not _offers_rules(request):
-        return Pending("There is no rule to add for this one. Send y to allow it once, or n.")
-    return Answer(Verdict.ALWAYS, "Allowed, and the rule is added")
+    if is_always(move.text):
+        return _always(request)
+    if is_one_word(move.text):
+        return Pending("Not used: send y to allow, n to deny, or a sentence to deny with a reason.")
+    return Answer(Verdict.DENY, "Denied, with your message as the reason", move.text)
 
 
-def _file(request: Request) -> c.Place | None:
-    """Where the file that changes really is, unless it is just where it seems to be."""
-    path = request["change"]["path"] if "change" in request else None
+def _always(request: Request) -> Answer | Pending:
+    if _offers_rules(request):
+        return Answer(Verdict.ALWAYS, "Allowed, and the rule is added")
+    if "edits" in request:
+        return Answer(Verdict.ALWAYS, "Allowed, and edits will not ask in this session")
+    return Pending("Not used: there is no rule to add for this one. Send y to allow it once, or n.")
+
+
+def _file(request: Request) -> Place | None:
+    """Where the file that changes really is."""
+    return _place_of(request["change"]["path"], request) if "change" in request else None
+
+
+def _place_of(path: str, request: Request) -> Place | None:
     return next((place for place in request.get("places", []) if place["given"] == path), None)
 
 
 def _details(request: Request, masks: Masks) -> Text:
-    folder, file = request.get("folder"), _file(request)
+    root, found = request.get("root", ""), request.get("places", [])
+    by_argument = {place.get("argument"): place for place in found}
+    rows = [(name, value, by_argument.get(name)) for name, value in request["arguments"].items()]
+    if folder := request.get("folder"):
+        rows.append(("in", folder, _place_of(folder, request)))
+    shown = [_file(request), *(place for _, _, place in rows)]
+    worktree = request.get("worktree")
     return lines(
-        *(argument(name, value, masks) for name, value in request["arguments"].items()),
-        argument("in", folder, masks) if folder else "",
-        *(c.whereabouts(place) for place in request.get("places", []) if place is not file),
+        *(_row(name, value, place, root, masks) for name, value, place in rows),
+        *(places.whereabouts(place, root) for place in found if place not in shown),
+        join("In the worktree ", code(exact_name(worktree))) if worktree else "",
     )
+
+
+def _row(name: str, value: Any, place: Place | None, root: str, masks: Masks) -> Text:
+    if place is None:
+        return argument(name, value, masks)
+    # Unmasked, as in a heading, or two files could look the same.
+    return lines(_labelled(name, places.name(place["real"], root)), places.remarks(place, root))
 
 
 def _rules(request: Request, masks: Masks) -> Text:
@@ -143,7 +172,11 @@ def argument(name: str, value: Any, masks: Masks) -> Text:
     )
     # Barred, or a line of it could pass for another argument.
     barred = "\n  │ ".join(map(with_end_marked, with_start_marked(shown).split("\n")))
-    return join(bold(f"{exact_name(name)}: "), code(barred))
+    return _labelled(name, code(barred))
+
+
+def _labelled(name: str, value: Text) -> Text:
+    return join(bold(f"{exact_name(name)}: "), value)
 
 
 def _as_json(name: str, value: Any, masks: Masks) -> str:

@@ -1,6 +1,6 @@
 """Is this plan good to go?"""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from relay_fsm.core.chat import Poll
 from relay_fsm.core.display.markdown import in_full
@@ -8,7 +8,7 @@ from relay_fsm.core.display.masking import Masks
 from relay_fsm.core.display.safety import snippet
 from relay_fsm.core.display.text import Text, bold, lines, paragraphs
 from relay_fsm.core.prompt import Answer, Verdict
-from relay_fsm.core.words import NO, YES, numbers, word
+from relay_fsm.core.words import is_always, is_no, is_one_word, is_yes, numbers, word
 from .base import BRIEF, Card, Move, Pending, is_usable
 
 CHOICES = {
@@ -16,20 +16,31 @@ CHOICES = {
     "Approve, and auto-accept edits": Answer(Verdict.ACCEPT_EDITS, "Approved. Edits will not ask"),
     "Keep planning": Answer(Verdict.KEEP_PLANNING, "The agent keeps planning"),
 }
+# Last, so that the other numbers mean the same on every plan.
+BACK_TO_AUTO = {
+    "Approve, and return to auto mode": Answer(Verdict.AUTO, "Approved. Auto mode is back on")
+}
 
 
 class Request(TypedDict):
     plan: str
+    edits: NotRequired[str]  # what accepting edits allows
+    was_auto: NotRequired[bool]  # the session was in auto mode before it began to plan
 
 
 def show(request: Request, masks: Masks | None = None) -> Card:
+    choices = _choices(request)
     body = paragraphs(
         in_full(request["plan"], masks) or "(The agent wrote no plan.)",
         # Not "1.", which the plan's own steps may look like.
-        lines(bold("Go ahead?"), *(f"{n} – {label}" for n, label in enumerate(CHOICES, 1))),
+        lines(bold("Go ahead?"), *(f"{n} – {label}" for n, label in enumerate(choices, 1))),
+        lines(
+            f"2 allows {request['edits']}." if "edits" in request else "",
+            "4 lets most tools run without asking." if request.get("was_auto") else "",
+        ),
     )
-    how = "Vote or send a number. 👍 is 1, 👎 is 3, and other text goes back as feedback."
-    poll = Poll("Go ahead?", tuple(CHOICES), takes_text=True)
+    how = "Send a number, or your feedback. 👍 is 1, 👎 is 3."
+    poll = Poll("Go ahead?", tuple(choices), takes_text=True)
     return Card("has a plan for you to approve", body, how, (poll,))
 
 
@@ -44,16 +55,27 @@ def more(request: Request, masks: Masks) -> Text:
 
 def read(request: Request, draft: int | None, move: Move) -> Answer | Pending:
     """A draft is the revision of a vote that was withdrawn."""
-    answers, said = list(CHOICES.values()), word(move.text)
+    choices = _choices(request)
+    answers = list(choices.values())
     if vote := move.vote:
         if not is_usable(vote, -1 if draft is None else draft, len(answers), multiple=False):
             return Pending()
         return answers[vote.options[0]] if vote.options else Pending(draft=vote.revision)
-    by_label = {word(label): [number] for number, label in enumerate(CHOICES, 1)}
-    match [1] if said in YES else [3] if said in NO else by_label.get(said) or numbers(said):
-        case None:
+    match _picked(move.text, list(choices)):
+        case [number] if 1 <= number <= len(answers):
+            return answers[number - 1]
+        case None if not (is_one_word(move.text) or is_always(move.text)):
             receipt = "The agent keeps planning, with your feedback"
             return Answer(Verdict.KEEP_PLANNING, receipt, move.text)
-        case [1 | 2 | 3 as number]:
-            return answers[number - 1]
-    return Pending("Pick 1, 2 or 3.")
+    *others, last = map(str, range(1, len(answers) + 1))
+    return Pending(f"Not used: send {', '.join(others)} or {last}, or a sentence as feedback.")
+
+
+def _choices(request: Request) -> dict[str, Answer]:
+    return CHOICES | BACK_TO_AUTO if request.get("was_auto") else CHOICES
+
+
+def _picked(text: str, labels: list[str]) -> list[int] | None:
+    """The numbers that the text stands for, or None if it is something else."""
+    by_label = {word(label): [number] for number, label in enumerate(labels, 1)}
+    return [1] if is_yes(text) else [3] if is_no(text) else by_label.get(word(text), numbers(text))
