@@ -10,9 +10,6 @@ import regex
 
 from relay_fsm.core.vocabulary import PHRASES, Sense
 
-YES = frozenset({"y", "yes", "ok", "allow", "👍"})
-NO = frozenset({"n", "no", "deny", "👎"})
-
 SHORT = 120  # characters. Anything longer is the owner's own words, and is not searched.
 
 _AGREEING = {Sense.YES, Sense.OKAY, Sense.PERMIT}

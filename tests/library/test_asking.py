@@ -28,7 +28,7 @@ REGION = Question("Which region?", {"Europe": "near", "Asia": "far"})
         ([REGION, Question("Name?")], "Name?", "1\nyes", {"answers": [["Europe"], "yes"]}),
         (Plan("# Move"), "Move", "1", {"approved": True}),
         (Plan("# Move"), "Move", "2", {"approved": True, "accepts_edits": True}),
-        (Plan("# Move"), "Move", "smaller", {"reason": "smaller"}),
+        (Plan("# Move"), "Move", "make it smaller", {"reason": "make it smaller"}),
         (SIZE, "How large?", "replicas: 3\ny", {"approved": True, "values": {"replicas": 3}}),
         (SIZE, "How large?", "n", {}),
     ],

@@ -81,7 +81,7 @@ def test_a_prompt_goes_through_a_toy_channel_and_a_toy_feature(relay, tmp_path):
     shown("Cheers so far: 1")
     say("help")
     shown("status – what is waiting\n")
-    shown("\ncheers – how many approvals there have been")
+    shown("\n/cheers – how many approvals there have been")
 
     checks = json.loads(run(relay, "doctor", "--json").stdout)["checks"]
     statuses = {check["check"]: check["status"] for check in checks}

@@ -7,7 +7,7 @@ from relay_fsm.config import Config
 from relay_fsm.core.events import Opened, Standing
 from relay_fsm.core.prompt import BARE_DIALOG, LONGEST_WAIT
 from relay_fsm.journal.queries import Slot
-from . import observations, requests, transcript
+from . import observations, paths, requests, transcript
 from .payloads import Payload, maybe
 from .session import Client, stays_busy, title_of
 
@@ -26,10 +26,11 @@ def kind_to_relay(payload: Payload, config: Config, client: Client) -> str | Non
 def prompt_for(
     kind: str, payload: Payload, config: Config, client: Client
 ) -> tuple[Opened, dict[Slot, Any]]:
-    request = requests.request_of(kind, payload, client.project)
     opened = opened_for(kind, payload, config, client)
     path = payload.text("transcript_path")
     preview = _preview(opened, payload) if config.context_turns else ""
+    # After the preview's wait for the transcript, which also tells a plan's earlier mode.
+    request = requests.request_of(kind, payload, client.project)
     recap = transcript.recap(path, config.context_turns)
     is_turn = kind == "continue"
     own_words = request["message"].strip() if is_turn else None
@@ -128,19 +129,4 @@ def _name(text: str) -> str:
 
 def name_of(folder: str) -> str:
     """The folder's name or, for a git worktree, its repository's."""
-    return os.path.basename(_repository_of(folder) or folder.rstrip("/"))
-
-
-def _repository_of(folder: str) -> str | None:
-    """A worktree's `.git` is a file that says `gitdir: REPOSITORY/.git/worktrees/NAME`."""
-    pointer = os.path.join(folder, ".git")
-    if not (os.path.isfile(pointer) and os.access(pointer, os.R_OK)):
-        return None
-    with open(pointer, encoding="utf-8", errors="replace") as file:
-        target = file.readline(4096).removeprefix("gitdir:").strip()
-    worktrees = os.path.dirname(os.path.normpath(os.path.join(folder, target)))
-    store, name = os.path.split(worktrees)
-    if name != "worktrees":  # a submodule's points elsewhere
-        return None
-    is_hidden = os.path.basename(store).startswith(".")
-    return os.path.dirname(store) if is_hidden else store.removesuffix(".git")
+    return os.path.basename(paths.repository_of(folder) or folder.rstrip("/"))

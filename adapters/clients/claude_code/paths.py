@@ -47,12 +47,26 @@ def root_of(project: str) -> str:
 
 def worktree_at(root: str) -> str:
     """Git's name for it, if it is a worktree. Its files have the same paths as its repository's."""
-    pointer = os.path.join(root, ".git")
+    return os.path.basename(_worktree_record(root))
+
+
+def repository_of(folder: str) -> str:
+    """If the folder is a worktree."""
+    store = os.path.dirname(os.path.dirname(_worktree_record(folder)))
+    is_hidden = os.path.basename(store).startswith(".")
+    return os.path.dirname(store) if is_hidden else store.removesuffix(".git")
+
+
+def _worktree_record(folder: str) -> str:
+    """A worktree's `.git` is a file that says `gitdir: REPOSITORY/.git/worktrees/NAME`."""
+    pointer = os.path.join(folder, ".git")
     if not (os.path.isfile(pointer) and os.access(pointer, os.R_OK)):
         return ""
     with open(pointer, encoding="utf-8", errors="replace") as file:
-        folder, name = os.path.split(file.readline(LONGEST_PATH).strip())
-    return name if os.path.basename(folder) == "worktrees" else ""
+        target = file.readline(LONGEST_PATH).removeprefix("gitdir:").strip()
+    record = os.path.normpath(os.path.join(folder, target))
+    # A submodule's points elsewhere.
+    return record if os.path.basename(os.path.dirname(record)) == "worktrees" else ""
 
 
 def file_at(path: str, cwd: str) -> str:
