@@ -23,7 +23,7 @@ from httpx_sse import EventSource
 from relay_fsm.adapters.web import Sockets, shut
 from relay_fsm.adapters.wire import at, number_at
 from relay_fsm.ports import ChannelError
-from . import failures, rpc
+from . import failures
 from .backend import Event, Timeouts
 
 LINE_LIMIT = 1_000_000  # bytes; an event with the longest reply takes a few thousand
@@ -78,7 +78,7 @@ def lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 class SocketTransport:
-    def __init__(self, path: Path, inbox: rpc.Inbox, timeouts: Timeouts) -> None:
+    def __init__(self, path: Path, inbox: Inbox, timeouts: Timeouts) -> None:
         self._path = path
         self._inbox = inbox
         self._timeouts = timeouts
@@ -111,7 +111,7 @@ class SocketTransport:
             number = next(self._numbers)
             self._pending[number] = response
         try:
-            self._write(sock, rpc.encode(number, method, params) + b"\n")
+            self._write(sock, encode(number, method, params) + b"\n")
             return response.result(timeout)
         except OSError as error:
             raise failures.lost(error, unsure=True) from None
@@ -135,8 +135,8 @@ class SocketTransport:
 
     def _read(self, sock: socket.socket) -> None:
         try:
-            for line in rpc.lines(_chunks(sock)):
-                self._route(rpc.decode(line))
+            for line in lines(_chunks(sock)):
+                self._route(decode(line))
         except OSError as error:
             self.close()
             with self._lock:
@@ -144,7 +144,7 @@ class SocketTransport:
                     self._pending.popitem()[1].set_exception(error)
             with self._writing:
                 sock.close()
-            self._inbox.put(rpc.Ended(self, failures.lost(error)))
+            self._inbox.put(Ended(self, failures.lost(error)))
 
     def _route(self, message: object) -> None:
         if message is None or at(message, "method") == "receive":
@@ -173,7 +173,7 @@ def knock(port: int) -> None:
 
 
 class HttpTransport:
-    def __init__(self, port: int, account: str, inbox: rpc.Inbox, timeouts: Timeouts) -> None:
+    def __init__(self, port: int, account: str, inbox: Inbox, timeouts: Timeouts) -> None:
         self._port = port
         self._account = account
         self._inbox = inbox
@@ -194,14 +194,14 @@ class HttpTransport:
         request = self._client.build_request(
             "POST",
             "rpc",
-            content=rpc.encode(1, method, params),
+            content=encode(1, method, params),
             headers={"Content-Type": "application/json"},
             timeout=timeout,
         )
         response = self._send(request)
         if response.status_code != 200:
             raise _refusal(response)
-        return rpc.decode(response.content)
+        return decode(response.content)
 
     def subscribe(self) -> None:
         request = self._client.build_request(
@@ -236,22 +236,22 @@ class HttpTransport:
             bounded = httpx.Response(200, headers=_EVENT_STREAM, content=_bounded(response))
             for event in EventSource(bounded).iter_sse():
                 if event.data:
-                    self._inbox.put(Event(rpc.decode(event.data), time.time()))
+                    self._inbox.put(Event(decode(event.data), time.time()))
         except httpx.HTTPError as error:
             failure = failures.lost(error)
         finally:
             response.close()
-            self._inbox.put(rpc.Ended(self, failure))
+            self._inbox.put(Ended(self, failure))
 
 
 def _bounded(response: httpx.Response) -> Iterator[bytes]:
     """The stream without keep-alives, and without the lines of an event that pass the limit."""
     size = 0
-    for line in rpc.lines(response.iter_bytes()):
+    for line in lines(response.iter_bytes()):
         if not line.strip():
             size = 0
             yield b"\n"
-        elif size < rpc.LINE_LIMIT and not line.startswith(b":"):
+        elif size < LINE_LIMIT and not line.startswith(b":"):
             size += len(line)
             yield line + b"\n"
 
