@@ -26,6 +26,7 @@ _REQUEST = (
     "To finish setting up relay-fsm, reply to this with the code in your terminal. "
     "If you are not setting it up, someone mistyped; please ignore this."
 )
+_AGAIN = "Then run setup again."
 
 
 def is_needed(draft: Draft, recipient: Callable[[Config], dict[str, object]]) -> bool:
@@ -37,7 +38,9 @@ def is_needed(draft: Draft, recipient: Callable[[Config], dict[str, object]]) ->
 
 
 @contextmanager
-def connected(draft: Draft, channel: Channel) -> Iterator[Iterator[News]]:
+def connected(
+    draft: Draft, channel: Channel, explain: Callable[[ChannelError], str] = str
+) -> Iterator[Iterator[News]]:
     """The news of a channel that is opened for settings which are not saved yet."""
     click.echo("Connecting…")
     try:
@@ -47,18 +50,26 @@ def connected(draft: Draft, channel: Channel) -> Iterator[Iterator[News]]:
             yield news
     except (ChannelError, click.ClickException) as error:
         unsaved = " The new settings are not saved." if draft.is_changed else ""
-        raise click.ClickException(f"{error}{unsaved}") from None
+        advice = explain(error) if isinstance(error, ChannelError) else error
+        raise click.ClickException(f"{advice}{unsaved}") from None
 
 
-def challenge(channel: Channel, news: Iterator[News], recipient: str, wait: float) -> None:
-    """Raise unless the code comes back."""
+def challenge(
+    channel: Channel, news: Iterator[News], recipient: str, wait: float, remedy: str = _AGAIN
+) -> None:
+    """Raise unless the code comes back. `remedy` says how to name another recipient."""
     channel.send(Message(Text(_REQUEST)))
     click.echo(f"Sent a message to {recipient}. It may be under message requests.")
-    expect_code(channel, news, "Reply to it from your phone with", recipient, wait)
+    expect_code(channel, news, "Reply to it from your phone with", recipient, wait, remedy)
 
 
 def expect_code(
-    channel: Channel, news: Iterator[News], instruction: str, recipient: str, wait: float
+    channel: Channel,
+    news: Iterator[News],
+    instruction: str,
+    recipient: str,
+    wait: float,
+    remedy: str = _AGAIN,
 ) -> None:
     code = f"{secrets.randbelow(10**DIGITS):0{DIGITS}}"
     click.echo(f"{instruction} this code: {code}")
@@ -70,7 +81,7 @@ def expect_code(
     finally:
         deadline.cancel()
     if not has_come:
-        advice = f"If you got no message, check that {recipient} is you. Then run setup again."
+        advice = f"If you got no message, check that {recipient} is you. {remedy}"
         raise click.ClickException(f"The code did not come in time. {advice}")
     click.echo("Confirmed.")
 

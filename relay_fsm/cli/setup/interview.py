@@ -1,5 +1,6 @@
 """Talking to the person at the terminal. A question is answered first by the flag of its name."""
 
+import shlex
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import Any
 
 import click
 import segno
+from click.core import ParameterSource
 
 with suppress(ImportError):
     import readline  # noqa: F401 - without it, macOS cuts a pasted captcha at 1024 bytes
@@ -67,6 +69,20 @@ class Interview:
 
 def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
+
+
+def command_again(**changes: object) -> str:
+    """The running command, for advice to quote, with these flags changed. None leaves one out."""
+    context, words = click.get_current_context(), ["relay-fsm", "setup"]
+    for option in context.command.params:
+        name = str(option.name)
+        is_typed = context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+        value = changes.get(name, context.params[name] if is_typed else None)
+        if isinstance(value, bool):
+            words += option.opts[:1] if value else option.secondary_opts[:1]
+        elif value is not None:
+            words += [option.opts[0], str(value)]
+    return f"`{shlex.join(words)}`"
 
 
 def show_qr(address: str, file: Path | None) -> None:

@@ -54,7 +54,9 @@ def test_the_wrong_phone_scans(newcomer):
     run = user.run("setup", "--owner", STRANGER.number, "--link", *serve(user))
     run.wait_for("Waiting for the scan")
     user.phone.scan_link()
-    assert f"again with --owner {OWNER.number}" in run.ends(1)
+    output = run.ends(1)
+    assert f"--owner {OWNER.number}" in output
+    assert "hush" not in output
     assert not user.home.config.exists()
 
 

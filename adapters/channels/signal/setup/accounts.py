@@ -22,7 +22,7 @@ from ..enrolment import DEVICE_NAME, Enrolment, enrolling, has_account, refused
 from ..identities import Identities
 from ..rest_api import RestApi
 from ..signal_cli import Port
-from . import chat
+from . import chat, retrying
 
 USUAL_ADDRESS = "http://127.0.0.1:8080"  # as in docs/compose.yaml
 
@@ -62,9 +62,10 @@ def _provide_account(draft: Draft, interview: Interview) -> None:
             click.echo(f"signal-cli has the account {number} already.")
         elif config.bot is None and port and Port(port).is_served():
             raise click.ClickException(
-                f"The signal-cli on port {port} lacks your account. Linking through it could "
-                "delete your contacts and groups, since setup cannot watch its first sync. Stop "
-                "it, and run setup again."
+                f"The signal-cli on port {port} lacks the account {number}. "
+                f"{retrying.with_other_owner(draft)} If not, linking through that signal-cli "
+                "could delete your contacts and groups, since setup cannot watch its first sync. "
+                "Stop it, and run setup again."
             )
         elif config.bot is None:
             link_here(draft, interview)
@@ -74,6 +75,7 @@ def _provide_account(draft: Draft, interview: Interview) -> None:
                 "phone out of Signal. Are --owner and --bot the wrong way round?"
             )
         else:
+            click.echo(f"signal-cli lacks the account {number}. {retrying.with_other_bot(draft)}")
             with enrolling(draft.home, program, port) as signal:
                 register(signal, number, interview)
 
@@ -113,7 +115,8 @@ def _link(api: RestApi, draft: Draft, interview: Interview) -> None:
     config = SignalConfig(draft.config())
     if before := api.accounts():
         listed = snippet(", ".join(sorted(before)), 200)
-        click.echo(f"It has {listed}, but not {config.bot or config.owner}.")
+        advice = retrying.with_account(draft, listed if len(before) == 1 else retrying.UNKNOWN)
+        click.echo(f"It has {listed}, but not {config.bot or config.owner}. {advice}")
     if config.bot:
         click.echo("If no phone has the bot's number, register it at the server's /v1/register.")
     click.echo(_UNWATCHED)
@@ -158,10 +161,13 @@ def link(draft: Draft, interview: Interview, scan: Callable[[Show], str]) -> Non
                 raise
             click.echo("That code has expired. Here is a new one.")
     if linked != number:
+        retry = retrying.with_account(draft, linked)
+        if config.api_url:  # a server keeps the link, and lists it even once the phone removes it
+            advice = f"{retry} Otherwise remove relay-fsm from that phone's linked devices."
+        else:
+            advice = f"Remove relay-fsm from its linked devices. {retry}"
         raise click.ClickException(
-            f"The phone that scanned the code has the number {linked}, not {number}. Remove "
-            f"relay-fsm from its linked devices. If it is yours, run setup again with "
-            f"{'--no-bot ' if config.bot else ''}--owner {linked}."
+            f"The phone that scanned the code has the number {linked}, not {number}. {advice}"
         )
     if not config.bot:
         Identities(draft.home, number).replace_owner(None)  # the scan has shown whose it is now

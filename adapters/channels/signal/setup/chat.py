@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 import click
 
@@ -16,6 +17,7 @@ from relay_fsm.ports import ChannelError, News
 from .. import SignalConfig
 from ..channel import SignalChannel, open_signal
 from ..identities import Claimant, Identities
+from . import retrying
 
 _NUMBERS = ("owner", "bot")
 _BOT_CHOICE = """
@@ -36,7 +38,8 @@ def ask_owner(draft: Draft, interview: Interview) -> str:
 
 def ask_chat(draft: Draft, interview: Interview) -> str | None:
     """Settle the numbers, and return the name of a group to create."""
-    ask_owner(draft, interview)
+    if ask_owner(draft, interview) == draft.saved_value("owner"):
+        click.echo(f"Your number is {draft.value('owner')}. To change it, add --owner NUMBER.")
     is_settled = draft.saved_value("owner") or interview.given("source")
     may_ask = interview.has_terminal and not is_settled
     if may_ask and not (draft.value("bot") or interview.given("no_bot")):
@@ -78,9 +81,9 @@ def settle(draft: Draft, interview: Interview, group_name: str | None) -> None:
         return
     identities = _identities(draft, is_pairing, needs_code)
     channel = open_signal(draft.home, config, identities)
-    with confirming.connected(draft, channel) as news:
+    with confirming.connected(draft, channel, partial(_explain, draft)) as news:
         if needs_code or (group_name and not channel.has_met_owner()):
-            _challenge(channel, news, config, is_pairing, wait)
+            _challenge(channel, news, draft, is_pairing, wait)
             identities.replace_owner(identities.owner)
         if group_name:
             draft.update(group=channel.create_group(group_name))
@@ -90,6 +93,21 @@ def settle(draft: Draft, interview: Interview, group_name: str | None) -> None:
             group = draft.value("group")
             click.echo(f"Created the group {group_name}. Its id, for --group, is {group}")
             _wait_to_join(channel, news, group, wait)
+
+
+def _explain(draft: Draft, error: ChannelError) -> str:
+    """The usual advice for an unknown number is about settings that have been saved."""
+    owner = draft.value("owner")
+    if error.name == "UnknownOwner":
+        cause = f"Signal does not know the owner's number, {owner}."
+    elif error.name == "ServerError" and draft.value("bot"):  # the REST API may give no reason
+        cause = f"{error} It also fails if Signal does not know your number, {owner}."
+    else:
+        return str(error)
+    return (
+        f"{cause} {retrying.with_other_owner(draft)} If your phone's privacy settings keep people "
+        f"from finding it, run {retrying.command(draft, pair=True)}."
+    )
 
 
 def _recipient(config: Config) -> dict[str, object]:
@@ -113,18 +131,17 @@ def _identities(draft: Draft, is_pairing: bool, needs_code: bool) -> Identities:
 
 
 def _challenge(
-    channel: SignalChannel,
-    news: Iterator[News],
-    config: SignalConfig,
-    is_pairing: bool,
-    wait: float,
+    channel: SignalChannel, news: Iterator[News], draft: Draft, is_pairing: bool, wait: float
 ) -> None:
+    config = SignalConfig(draft.config())
+    remedy = f"{retrying.with_other_owner(draft)} Otherwise run setup again."
     recipient = f"{config.owner} in the group {config.group}" if config.group else config.owner
     if is_pairing and config.bot:  # the bot may be unable to write first
         chat = "the relay's group" if config.group else config.bot
-        confirming.expect_code(channel, news, f"From your phone, send {chat}", recipient, wait)
+        instruction = f"From your phone, send {chat}"
+        confirming.expect_code(channel, news, instruction, recipient, wait, remedy)
     else:
-        confirming.challenge(channel, news, recipient, wait)
+        confirming.challenge(channel, news, recipient, wait, remedy)
 
 
 def _wait_to_join(channel: SignalChannel, news: Iterator[News], group: str, wait: float) -> None:
