@@ -3,6 +3,7 @@
 Each has a `program`, and `owner`, a phone whose chat is with the relay's account.
 """
 
+import re
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -93,6 +94,15 @@ class StoodIn(Network):
             start.log("WARN  SendHelper - Failed to send message: StatusCode: 499")
 
     def _wait_for_text(self, *needles):
-        call = self.standin.wait_for_text(*needles)
+        call, screen = self.standin.wait_for_text(*needles), self.standin.screen
         [group] = call.params.get("groupId") or [None]
-        return SimpleNamespace(timestamp=call.timestamp, group=group)
+        names = re.findall("filename=([^;]+)", " ".join(call.params.get("attachment", ())))
+        return SimpleNamespace(
+            timestamp=call.timestamp,
+            group=group,
+            styles=call.params.get("textStyle", []),
+            files=names,
+            quotes=call.params.get("quoteTimestamp"),
+            edits=call.params.get("editTimestamp"),
+            is_transcript=self.account == OWNER.number and not screen.rang(call.timestamp),
+        )

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from relay_fsm.adapters.channels.signal.outgoing import QUOTED, data_uri
 from tests.signal.networks import RECORDS
 from tests.support.signal import BOT, OWNER
 from tests.support.signal_rig import CAPTCHA, RpcError
@@ -142,3 +143,38 @@ def test_opening_data_whose_first_sync_failed_deletes_the_accounts_records(netwo
     signal.slow_storage(0)
     signal.open_and_sync()
     assert signal.records() < 2
+
+
+def test_an_edit_and_a_quote_reach_the_phone_and_a_reply_names_the_edit(network):
+    signal = network("bot")
+    signal.with_account().close()
+    daemon, owner = signal.daemon(), signal.owner
+    prompt = latest = daemon.call("send", **TO_OWNER, message="prompt")["timestamp"]
+    owner.say("y")
+    next_message(daemon)
+    for outcome in ("allowed", "too late"):
+        edit = {"message": outcome, "textStyle": ["0:3:BOLD"], "editTimestamp": latest}
+        sent = daemon.call("send", **TO_OWNER, **edit, attachment=[data_uri("all of it")])
+        heard = owner.wait_for_text(outcome)
+        assert (heard.timestamp, heard.edits) == (sent["timestamp"], latest)
+        assert (heard.styles, list(heard.files)) == (["0:3:BOLD"], ["full.txt"])
+        latest = heard.timestamp
+    quote = {"quoteTimestamp": prompt, "quoteAuthor": BOT.number, "quoteMessage": QUOTED}
+    daemon.call("send", **TO_OWNER, message="reminder", **quote)
+    assert owner.wait_for_text("reminder").quotes == prompt
+    owner.say("why?", quote=latest)
+    assert next_message(daemon)["quote"]["id"] == latest
+
+
+def test_without_notify_self_the_own_number_sends_only_a_transcript(network):
+    signal = network("own")
+    signal.with_account().close()
+    daemon, owner = signal.daemon(), signal.owner
+    group = daemon.call("updateGroup", name="Relay", member=[OWNER.number])["groupId"]
+    for name, chat in {"notes": TO_OWNER, "group": {"groupId": [group]}}.items():
+        prompt = daemon.call("send", **chat, message=f"loud {name}", notifySelf=True)["timestamp"]
+        assert not owner.wait_for_text(f"loud {name}").is_transcript
+        quote = {"quoteTimestamp": prompt, "quoteAuthor": OWNER.number, "quoteMessage": QUOTED}
+        daemon.call("send", **chat, message=f"quiet {name}", **quote)
+        heard = owner.wait_for_text(f"quiet {name}")
+        assert (heard.is_transcript, heard.quotes) == (True, prompt)

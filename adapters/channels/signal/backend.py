@@ -62,6 +62,9 @@ class Connection(Protocol):
     def send(self, item: Message | Poll, to: Recipient) -> int:
         """Return the message's timestamp."""
 
+    def edit(self, timestamp: int, message: Message, to: Recipient) -> int:
+        """Return the edit's own timestamp."""
+
     def close_poll(self, timestamp: int, to: Recipient) -> None: ...
 
     def create_group(self, name: str, member: str, /) -> str:

@@ -1,20 +1,23 @@
 """The owner's Signal chat: a conversation with a bot number, Note to Self, or a group."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from relay_fsm.adapters.wire import at
-from relay_fsm.core.chat import Chat, Message, Outgoing, Poll
+from relay_fsm.core import last_line
+from relay_fsm.core.chat import Chat, Message, Outgoing, Poll, Reply
 from relay_fsm.core.display.text import Text, join
 from relay_fsm.features.contacts import Allowlist
 from relay_fsm.features.contacts.actions import Action, Finding, Type, permit
 from relay_fsm.home import Home
 from relay_fsm.ports import ChannelError, Link, News
-from . import SEND_LOG_DAYS, SignalConfig, contacts, envelopes, failures
+from . import SEND_LOG_DAYS, SignalConfig, contacts, envelopes, failures, outgoing
 from .backend import Backend, Connection, Event, Recipient, Timeouts
 from .identities import Identities
+from .revisions import Revision, Revisions
 from .signal_cli import SignalCli
 
 MESSAGE_BYTES = 2000  # past this a phone folds the message, and hides its end
@@ -59,10 +62,14 @@ class SignalChannel:
             limit=MESSAGE_BYTES - len(self._mark.encode()),
             holds_notes=account == owner and not group,
             encrypted=True,
+            can_amend=account != owner,  # Android takes no edit of a note to self that rang
         )
         self._backend = backend
         self._account = account
         self._is_introduced = False
+        self._revisions = Revisions()
+        self._originals: dict[str | None, str] = {}  # by the refs of edits that `retire` made
+        self._server_time = 0  # shows how long a reply was kept back inside signal-cli
         self._lock = threading.Lock()
         self._listening: Connection | None = None  # until it fails or we hang up
         self._connected: Connection | None = None  # the latest that got as far as CONNECTED
@@ -89,11 +96,33 @@ class SignalChannel:
         if owner.group and not (self.identities.owner or self._is_introduced):
             connection.send(Message(Text(INTRODUCTION)), replace(owner, group=None))
             self._is_introduced = True
-        return str(connection.send(item, owner))
+        timestamp, now = connection.send(item, owner), time.time()
+        if self.chat.can_amend and isinstance(item, Message):
+            self._revisions.keep(str(timestamp), Revision(timestamp, now), now)
+        return str(timestamp)
+
+    def amend(self, ref: str, message: Message) -> str:
+        connection, now = self._connection(), time.time()
+        if (latest := self._revisions.take(ref, now)) is None:
+            raise failures.final("NotEditable")
+        try:
+            timestamp = connection.edit(latest.timestamp, message, self._owner)
+        except ChannelError as error:
+            if not error.unsure:  # otherwise the phone may know it by a timestamp that we do not
+                self._revisions.keep(ref, latest, now)
+            raise
+        self._revisions.keep(ref, latest.followed_by(timestamp), now)
+        return str(timestamp)
 
     def retire(self, ref: str, item: Outgoing, outcome: str) -> None:
-        if isinstance(item, Poll) and ref.isdigit():  # else another channel sent it
-            self._connection().close_poll(int(ref), self._owner)
+        if isinstance(item, Poll):
+            # The end of a bot's poll rings.
+            if self._account == self.allowlist.owner and (timestamp := outgoing.timestamp_of(ref)):
+                self._connection().close_poll(timestamp, self._owner)
+        elif self.chat.can_amend:
+            # With no room for the outcome, an earlier one must go all the same.
+            ended = last_line.added(item, outcome, self.chat) or item
+            self._originals[self.amend(ref, ended)] = ref
 
     def perform(self, action: Action) -> Finding:
         permit(action, self.allowlist)
@@ -160,7 +189,12 @@ class SignalChannel:
         )
         if doubt := envelopes.doubt(event.body, parties):
             yield doubt
-        if news := envelopes.read(event.body, parties, event.arrived):
+        news = envelopes.read(event.body, parties, event.arrived, self._server_time)
+        self._server_time = max(self._server_time, envelopes.delivered_at(event.body))
+        if isinstance(news, Reply):
+            self._revisions.timer = envelopes.timer_of(event.body) or self._revisions.timer
+            yield replace(news, about=self._originals.get(news.about, news.about))
+        elif news:
             yield news
         elif message := contacts.read(event.body, parties, allowlist, uuids, event.arrived):
             yield message

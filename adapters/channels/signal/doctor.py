@@ -86,6 +86,16 @@ def trials(config: SignalConfig) -> tuple[Trial, ...]:
         "Is this group free of anyone who should not read your prompts?",
         "Remove them, or run `relay-fsm setup --no-group`.",
     )
+    closed_poll = asking(
+        "closed poll",
+        "Is the poll before this one shown as ended?",
+        "This is harmless: a vote in an old poll only gets a notice.",
+    )
+    outcome = asking(
+        "outcome",
+        "Does the first test message now end with a ✓?",
+        "Update Signal on the phone, or you will not see how a prompt ended.",
+    )
     return (
         allowing("reaction", "React to this message with 👍.", "Answer by replying instead."),
         allowing(
@@ -99,15 +109,16 @@ def trials(config: SignalConfig) -> tuple[Trial, ...]:
             "Start replies with the prompt's tag instead.",
         ),
         asking("vote", "Tap Yes in the poll.", "Update Signal on the phone, or send numbers."),
-        asking(
-            "closed poll",
-            "Is the poll before this one shown as ended?",
-            "This is harmless: a vote in an old poll only gets a notice.",
-        ),
+        outcome if config.bot else closed_poll,
         asking(
             "notification",
             "With this chat closed, did the messages notify you?",
             f"Unmute the chat.{use_a_bot}",
+        ),
+        asking(
+            "quiet",
+            "Did each ✓ come without a notification?",
+            "This is harmless, but the phone will ring more than it needs to.",
         ),
         asking(
             "edit",

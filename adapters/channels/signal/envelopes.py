@@ -55,21 +55,26 @@ class Parties:
         return self.account == self.owner
 
 
-def read(event: object, parties: Parties, now: float) -> Reply | ForeignMessage | Unreadable | None:
-    """The news in an event that arrived at `now`. Any JSON at all may be given."""
+def read(
+    event: object, parties: Parties, now: float, server_time: int = 0
+) -> Reply | ForeignMessage | Unreadable | None:
+    """The news in an event that arrived at `now`. Any JSON at all may be given.
+
+    `server_time` is the latest `delivered_at` of the events before it.
+    """
     if at(event, "account") != parties.account:
         return None
     envelope = at(event, "envelope")
     if at(event, "exception") is not None:
         return _unreadable(envelope, text_at(event, "exception", "type"), parties)
-    data, sent, edit = _opened(envelope)
+    data, sent, _ = _opened(envelope)
     if not _is_in_chat(data, sent, parties):
         return None
     if _is_owner(at(envelope, "sourceUuid"), parties):
         # On their own number the owner's messages arrive as transcripts. Only a program sends
         # its own account a real message.
         if (sent is not None) == parties.own_number and not _is_a_relays(data, parties):
-            return _reply(envelope, data, edit, parties, now)
+            return _reply(envelope, parties, now, max(server_time, delivered_at(event)))
     elif not parties.group:
         return None
     if any(at(data, key) for key in _CONTENT) and (parties.group or parties.own_number):
@@ -94,6 +99,17 @@ def doubt(event: object, parties: Parties) -> Unreadable | None:
     if number == parties.owner:
         return OTHER_ACCOUNT
     return None if number or parties.owner_uuid else HIDDEN_SENDER
+
+
+def delivered_at(event: object) -> int:
+    """By the clock of Signal's server, in milliseconds, or 0 if it does not say."""
+    return number_at(event, "envelope", "serverDeliveredTimestamp") or 0
+
+
+def timer_of(event: object) -> int:
+    """The seconds after which the messages in its chat disappear, or 0 if it names none."""
+    data, _, _ = _opened(at(event, "envelope"))
+    return number_at(data, "expiresInSeconds") or 0
 
 
 def _opened(envelope: object) -> tuple[object, object, object]:
@@ -130,19 +146,21 @@ def _is_a_relays(data: object, parties: Parties) -> bool:
 
 
 def _reply(
-    envelope: object, data: object, edit: object, parties: Parties, now: float
+    envelope: object, parties: Parties, now: float, server_time: int
 ) -> Reply | Unreadable | None:
+    data, _, edit = _opened(envelope)
     if (reply := _content(data, parties)) is None:
         return None
     device, timestamp = number_at(envelope, "sourceDevice"), number_at(envelope, "timestamp")
     if device is None or timestamp is None:
         return UNREADABLE
-    delay = (number_at(envelope, "serverReceivedTimestamp") or 0) - timestamp
+    received = number_at(envelope, "serverReceivedTimestamp") or 0
     reply = replace(
         reply,
         key=f"{device}:{timestamp}",
         written=written_at(envelope, timestamp, now),
-        was_delayed=delay > _LONGEST_TRANSIT,
+        was_delayed=received - timestamp > _LONGEST_TRANSIT,
+        queued=max(0, server_time - received) / 1000 if received else 0,
     )
     if edit is None:
         return reply

@@ -76,6 +76,7 @@ _UNTIL_SOMEONE_ACTS = {
         "signal-cli, and follow what it prints."
     ),
     "BadInput": "signal-cli refused the request. Update signal-cli and relay-fsm.",
+    "NotEditable": "The phone may not take an edit of that message. Send a new one instead.",
     "BadPoll": "A Signal poll needs a question and 2 to 10 labels. Answer with a number instead.",
     "UnsafeFolder": (
         "The folder for signal-cli's socket, /tmp/relay-fsm-*, is not private. Remove it, or move "

@@ -114,16 +114,22 @@ class RestApi:
             body: dict[str, object] = {"question": question, "answers": answers}
             body |= {"recipient": _address(to), "allow_multiple_selections": item.multiple}
             return _timestamp(self.call("POST", f"/v1/polls/{self._account}", json=body), to)
-        body = {
+        return self.post(item, to)
+
+    def post(self, message: Message, to: Recipient, **more: object) -> int:
+        body: dict[str, object] = {
             "number": self._account,
             "recipients": [_address(to)],
-            "message": item.text.plain.encode(errors="replace").decode(),
+            "message": message.text.plain.encode(errors="replace").decode(),
             "text_mode": "normal",  # "styled" would eat the * and ` of a command
-            "notify_self": to.number == self._account,
+            "notify_self": outgoing.notifies_self(message, self._account, to),
         }
-        if item.attachment:
-            body["base64_attachments"] = [outgoing.data_uri(item.attachment)]
-        return _timestamp(self.call("POST", "/v2/send", json=body), to)
+        if message.attachment:
+            body["base64_attachments"] = [outgoing.data_uri(message.attachment)]
+        if quoted := outgoing.timestamp_of(message.quotes):
+            body |= {"quote_timestamp": quoted, "quote_author": self._account}
+            body["quote_message"] = outgoing.QUOTED
+        return _timestamp(self.call("POST", "/v2/send", json=body | more), to)
 
     def close_poll(self, timestamp: int, to: Recipient) -> None:
         body = {"recipient": _address(to), "poll_timestamp": str(timestamp)}

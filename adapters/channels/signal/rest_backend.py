@@ -84,10 +84,12 @@ class RestConnection(RestApi):
                 self._poll()
 
     def send(self, item: Message | Poll, to: Recipient) -> int:
-        # Its result does not tell a group that has the owner in it from one that does not.
-        if to.group and to.number != self._account and not self.is_member(to):
-            raise rest_api.final("NotInGroup")
+        self._check_member(to)
         return self.deliver(item, to)
+
+    def edit(self, timestamp: int, message: Message, to: Recipient) -> int:
+        self._check_member(to)
+        return self.post(message, to, edit_timestamp=timestamp)
 
     def perform(self, action: a.Action) -> a.Finding:
         return perform(action, self, self._account)
@@ -115,6 +117,11 @@ class RestConnection(RestApi):
 
     def _take(self, socket: ClientConnection, timeout: float) -> None:
         self._inbox.append(Event(rpc.decode(socket.recv(timeout)), time.time()))
+
+    def _check_member(self, to: Recipient) -> None:
+        """A send's result does not tell a group that has the owner in it from one that does not."""
+        if to.group and to.number != self._account and not self.is_member(to):
+            raise rest_api.final("NotInGroup")
 
     def _check_account(self) -> None:
         """The server keeps a WebSocket open for an account that it has lost, or never had."""

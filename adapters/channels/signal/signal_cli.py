@@ -226,13 +226,12 @@ class RpcConnection:
 
     def send(self, item: Message | Poll, to: Recipient) -> int:
         if isinstance(item, Poll):
-            method, params = "sendPollCreate", outgoing.poll_params(item)
-        else:
-            method, params = "send", outgoing.message_params(item)
-            # Or the phone stays silent. An iPhone could then neither vote in a poll nor close it.
-            if to.number == self._account:
-                params["notifySelf"] = True
-        return self._deliver(method, to, **params)
+            return self._deliver("sendPollCreate", to, **outgoing.poll_params(item))
+        return self._deliver("send", to, **outgoing.message_params(item, self._account, to))
+
+    def edit(self, timestamp: int, message: Message, to: Recipient) -> int:
+        params = outgoing.message_params(message, self._account, to)
+        return self._deliver("send", to, **params, editTimestamp=timestamp)
 
     def close_poll(self, timestamp: int, to: Recipient) -> None:
         self._deliver("sendPollTerminate", to, pollTimestamp=timestamp)

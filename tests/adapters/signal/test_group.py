@@ -64,7 +64,7 @@ def test_a_send_has_failed_only_if_it_missed_the_owner(build, missed):
 
 
 def test_a_poll_that_another_channel_sent_is_left_alone(build):
-    rig = build("theirs")
+    rig = build("theirs", "own")
     channel, _ = rig.connect()
     channel.retire("t0f3a:41", Poll("Which?", ("a", "b")), "Timed out.")
     assert "sendPollTerminate" not in [call.method for call in rig.signal.calls]

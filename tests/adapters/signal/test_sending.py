@@ -40,8 +40,8 @@ def test_odd_text_and_ranges_still_send(build, way):
 
 
 @pytest.mark.parametrize("multiple", [True, False])
-def test_a_poll_is_sent_and_closed_quietly(build, way, mode, multiple):
-    rig = build(way, mode)
+def test_a_poll_is_sent_and_closed_quietly(build, way, multiple):
+    rig = build(way, "own")
     channel, _ = rig.connect()
     poll = Poll("Which?", ("a", "b"), multiple)
     ref = channel.send(poll)
@@ -66,7 +66,7 @@ def test_a_long_question_or_label_is_shortened(build):
 
 
 def test_impossible_polls_and_retired_messages_make_no_call(build):
-    rig = build()
+    rig = build(mode="own")
     channel, _ = rig.connect(between_checks=600)
     calls = len(rig.signal.calls)
     for question, options in [("q", "a"), ("q", "abcdefghijk"), ("q", "a "), (" ", "ab")]:

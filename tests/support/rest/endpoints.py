@@ -39,12 +39,20 @@ def receive(rest, fields, account):
 
 def send(rest, fields):
     types = {"message": str, "text_mode": str, "base64_attachments": list, "notify_self": bool}
-    only(fields, number=str, recipients=list, **types)
+    passed_on = {
+        "quote_timestamp": int,
+        "quote_author": str,
+        "quote_message": str,
+        "edit_timestamp": int,
+    }
+    only(fields, number=str, recipients=list, **types, **passed_on)
     if fields.get("text_mode") != "normal":
         rest.phone.problems.append("the server may take the text for markup")
     [recipient] = fields["recipients"]
     params = {"message": fields["message"], "notifySelf": fields.get("notify_self", True)}
     params |= {"attachment": fields.get("base64_attachments"), **target(recipient)}
+    params |= {re.sub("_(.)", lambda m: m[1].upper(), key): fields.get(key) for key in passed_on}
+    params = {key: value for key, value in params.items() if value is not None}
     sent = rest.call("send", account=fields["number"], **params)
     result = {"timestamp": str(sent["timestamp"])}
     if not rest.lists_results:

@@ -9,6 +9,8 @@ What the real daemon rejects is rejected with the same status or error code. Wha
 although the request cannot do what was meant (a misspelled key, a poll the phone discards) is
 accepted too and noted in `problems`; leaving the `with` block raises if any are left.
 
+`signal.screen` says what the owner's phone shows, and what made it ring.
+
 `tests/signal` runs one set of scenarios against this and against the real program.
 
 Not modelled: the TCP socket, a second account, attachments given as file paths, mentions,

@@ -15,6 +15,9 @@ class Phone(Service):
     to      own mode: the other person the owner is writing to (default Note to Self)
     group   a group id
     device  the sender's device id (default 1, the phone)
+    queued  the seconds that it has waited on Signal's server by now (default 0)
+
+    A phone may name an edited message by any of its timestamps, so the test chooses one.
     """
 
     def say(self, text: str, quote: int | None = None, sender: Person = OWNER, **where: Any) -> int:
@@ -99,13 +102,17 @@ class Phone(Service):
         group: str | None = None,
         device: int = 1,
         edits: int | None = None,
+        queued: float = 0,
     ) -> int:
         synced = sender == self.account
         if to is not None and not synced:
             raise ValueError("the daemon sees messages to other people only from its own account")
         with self.changed:
             self.meet(sender)
-            received = self.next_timestamp()
+            if sender == OWNER and to is None:
+                self.screen.read()
+            delivered = self.next_timestamp()
+            received = delivered - round(queued * 1000)
             ts = received + self.phone_skew_ms
             data: Json = {
                 "timestamp": ts,
@@ -137,7 +144,7 @@ class Phone(Service):
                 "sourceDevice": device,
                 "timestamp": ts,
                 "serverReceivedTimestamp": received,
-                "serverDeliveredTimestamp": received,
+                "serverDeliveredTimestamp": delivered,
             }
             if sender == OWNER and self.owner_trust == "UNTRUSTED":
                 self.held.append({**head, **body})

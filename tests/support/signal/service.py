@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tests.support.signal.people import BOT, FRIEND, OWNER, STRANGER, Person
+from tests.support.signal.screen import Screen
 from tests.support.signal.wire import Call, Json
 
 RECEIVE_MODES = ("on-start", "on-connection", "manual")
@@ -82,6 +83,7 @@ class Service:
         self.calls: list[Call] = []
         self.problems: list[str] = []
         self.lost: list[Json] = []  # events that no client received
+        self.screen = Screen(self.problems, own_number=mode == "own")
 
         self.changed = threading.Condition()
         self.people = [BOT, OWNER, STRANGER, FRIEND]

@@ -17,6 +17,8 @@ class Heard:
     styles: list[str]  # START:LENGTH:STYLE, in UTF-16 units
     files: dict[str, str]
     reaction: str | None
+    quotes: int | None
+    edits: int | None
     group: str | None
     is_transcript: bool  # a linked device's copy of what it sent, which does not ring
 

@@ -3,9 +3,11 @@
 import base64
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tests.support.signal.params import Params, missing
 from tests.support.signal.people import OWNER, Person
+from tests.support.signal.screen import Received
 from tests.support.signal.service import Group, Service
 from tests.support.signal.wire import HangUp, Json, RpcError, Stall
 
@@ -74,12 +76,16 @@ def find_targets(s: Service, p: Params, *, notes: bool = True) -> list[tuple[Per
 
 
 def deliver(
-    s: Service, method: str, targets: Sequence[tuple[Person, str | None]], text: str | None = None
+    s: Service,
+    method: str,
+    targets: Sequence[tuple[Person, str | None]],
+    content: Received | None = None,
 ) -> Json:
     kind, only = s.take_failure(method) or (None, None)
     if kind == "internal":
         raise RpcError(-32603, "Failed to send message (UnexpectedErrorException)")
     results = []
+    reaches_owner = s.account == OWNER  # as a transcript, if in no other way
     for person, group_id in targets:
         outcome: Json = {"type": "SUCCESS"}
         if s.is_outdated:
@@ -90,6 +96,7 @@ def deliver(
             outcome = FAILED["unregistered"]
         elif person == OWNER and s.owner_trust == "UNTRUSTED":
             outcome = FAILED["identity"]
+        reaches_owner |= person == OWNER and outcome["type"] == "SUCCESS"
         address = {"uuid": person.uuid, "number": s.shown_number(person), "username": None}
         if not person.uuid or (person in s.written_to and not group_id):
             address |= s.named(person)
@@ -104,10 +111,17 @@ def deliver(
         elif types == {"RATE_LIMIT_FAILURE"}:
             code, reason = -5, " due to rate limiting"
         raise RpcError(code, "Failed to send message" + reason, {"response": response})
-    if text is not None:
-        s.sent[response["timestamp"]] = text
+    if content:
+        _record(s, replace(content, timestamp=response["timestamp"]), reaches_owner)
     if kind == "hang_up":
         raise HangUp(response)
     if kind == "stall":
         raise Stall(response)
     return response
+
+
+def _record(s: Service, content: Received, reaches_owner: bool) -> None:
+    if content.kind in ("message", "edit", "poll"):
+        s.sent[content.timestamp] = content.text
+    if reaches_owner:
+        s.screen.receive(content)

@@ -10,6 +10,8 @@ from tests.support.signal.methods.delivery import (
     find_targets,
 )
 from tests.support.signal.params import Params, missing
+from tests.support.signal.people import OWNER
+from tests.support.signal.screen import Received
 from tests.support.signal.service import Service
 from tests.support.signal.wire import Json, RpcError, utf16_length
 
@@ -34,9 +36,15 @@ def check_styles(s: Service, styles: Sequence[str], text: str) -> None:
             s.problems.append(f"style {style} ends past the inline body; the phone may drop it")
 
 
+def rings(s: Service, p: Params) -> bool:
+    """Whatever a bot sends does. `noUrgent` only puts that off until the phone next connects."""
+    to_self = any(map(s.is_account, p.strings("recipient"))) or p.flag("noteToSelf")
+    return (p.flag("notifySelf") and (to_self or bool(p.strings("groupId")))) or s.mode == "bot"
+
+
 def send(s: Service, p: Params) -> Json:
     targets = find_targets(s, p)
-    for name in ("notifySelf", "noUrgent", "viewOnce", "voiceNote"):
+    for name in ("noUrgent", "viewOnce", "voiceNote"):
         p.flag(name)
     text = p.text("message") or ""
     check_styles(s, p.strings("textStyle"), text)
@@ -46,7 +54,11 @@ def send(s: Service, p: Params) -> Json:
         if author is None:
             raise RpcError(-1, "Quote author parameter is missing")
         find_registered_person(s, author)
-        check_styles(s, p.strings("quoteTextStyle"), p.text("quoteMessage") or "")
+        if not (quoted_text := p.text("quoteMessage") or ""):
+            s.problems.append(
+                "an iPhone that lacks the quoted message refuses a quote with no text"
+            )
+        check_styles(s, p.strings("quoteTextStyle"), quoted_text)
     attachments = p.strings("attachment")
     if not text and not attachments and quoted is None:
         raise RpcError(-1, "Sending empty message is not allowed")
@@ -54,10 +66,10 @@ def send(s: Service, p: Params) -> Json:
         match = _DATA_URI.fullmatch(attachment)
         if match is None or not re.fullmatch(r"[A-Za-z0-9+/]+={0,2}", match["data"]):
             raise RpcError(-32603, "Failed to send message (AttachmentInvalidException)")
-    edited = p.timestamp("editTimestamp")
-    if edited is not None and edited not in s.sent:
-        s.problems.append(f"editTimestamp {edited} is not a message this account sent")
-    return deliver(s, "send", targets, text)
+    content = Received("message", text, rings(s, p), quoted)
+    if (edited := p.timestamp("editTimestamp")) is not None:
+        content = Received("edit", text, s.mode == "bot", edited)  # it ignores notifySelf
+    return deliver(s, "send", targets, content)
 
 
 def send_reaction(s: Service, p: Params) -> Json:
@@ -67,10 +79,12 @@ def send_reaction(s: Service, p: Params) -> Json:
     author = p.text("targetAuthor")
     if author is not None or len(p.strings("recipient")) != 1 or len(targets) != 1:
         find_registered_person(s, author)
-    p.required_timestamp("targetTimestamp")
-    if not p.text("emoji"):
+    target = p.required_timestamp("targetTimestamp")
+    if not (emoji := p.text("emoji")):
         raise missing("emoji")
-    return deliver(s, "sendReaction", targets)
+    on_owners = s.mode == "bot" and author in (None, OWNER.number, OWNER.uuid)
+    content = Received("reaction", emoji, on_owners and not p.flag("remove"), target)
+    return deliver(s, "sendReaction", targets, content)
 
 
 def send_typing(s: Service, p: Params) -> Json:
@@ -111,7 +125,7 @@ def send_poll_create(s: Service, p: Params) -> Json:
         raise missing("question")
     if not question.strip() or utf16_length(question) > POLL_QUESTION_UNITS:
         s.problems.append("poll question is blank or too long; the phone drops the poll")
-    return deliver(s, "sendPollCreate", targets, question)
+    return deliver(s, "sendPollCreate", targets, Received("poll", question, rings(s, p)))
 
 
 def send_poll_vote(s: Service, p: Params) -> Json:
@@ -126,10 +140,9 @@ def send_poll_vote(s: Service, p: Params) -> Json:
 
 def send_poll_terminate(s: Service, p: Params) -> Json:
     targets = find_targets(s, p)
-    p.flag("notifySelf")
-    if p.required_timestamp("pollTimestamp") not in s.sent:
+    if (poll := p.required_timestamp("pollTimestamp")) not in s.sent:
         s.problems.append("pollTimestamp is not a poll this account sent")
-    return deliver(s, "sendPollTerminate", targets)
+    return deliver(s, "sendPollTerminate", targets, Received("poll end", "", rings(s, p), poll))
 
 
 METHODS = {

@@ -132,7 +132,15 @@ class Phone {
     };
     mock.syncMessageQueue.push = ({ source, syncMessage: { sent } }) => {
       if (sent?.message) this.#heard.push(this.#read(source, sent.message, true));
+      if (sent?.editMessage) this.#heard.push(this.#readEdit(source, sent.editMessage, true));
     };
+    mock.editMessageQueue.push = ({ source, editMessage }) => {
+      this.#heard.push(this.#readEdit(source, editMessage, false));
+    };
+  }
+
+  #readEdit(source, { dataMessage, targetSentTimestamp }, isTranscript) {
+    return { ...this.#read(source, dataMessage, isTranscript), edits: Number(targetSentTimestamp) };
   }
 
   #read(source, message, isTranscript) {
@@ -151,6 +159,8 @@ class Phone {
       styles: message.bodyRanges.map((r) => `${r.start}:${r.length}:${r.toJSON().style}`),
       files: Object.fromEntries(files),
       reaction: message.reaction?.emoji ?? null,
+      quotes: message.quote ? Number(message.quote.id) : null,
+      edits: null,
       group,
       is_transcript: isTranscript,
     };
