@@ -111,7 +111,7 @@ def test_an_owner_who_is_only_invited_is_asked_to_accept(network):
 
 def test_an_unlisted_owner_writes_first(network):
     signal = network("bot", hide_number=True, unlisted=True)
-    assert "setup --pair" in registering(signal).ends(1)
+    assert "--pair`" in registering(signal).ends(1)
     run = signal.user.run(*AS_BOT, "--pair")
     signal.owner.say(run.code())
     finish(signal, run)

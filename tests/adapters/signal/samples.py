@@ -16,9 +16,9 @@ def load(name):
     return json.loads((FOLDER / f"{name}.json").read_bytes())
 
 
-def _reply(second, text="", device=1, **fields):
+def _reply(second, text="", device=1, queued=0.02, **fields):
     written = 1790000000 + second
-    return Reply(f"{device}:{written}000", written, text, **fields)
+    return Reply(f"{device}:{written}000", written, text, queued=queued, **fields)
 
 
 _EXPECTED = {
@@ -42,7 +42,7 @@ _EXPECTED = {
     "owner-remote-delete": None,
     "owner-sticker": _reply(23, has_attachment=True),
     "owner-text": _reply(10, "y"),
-    "owner-text-from-backlog": _reply(-3600, "y"),
+    "owner-text-from-backlog": _reply(-3600, "y", queued=3610),
     "owner-text-from-second-device": _reply(51, "y", device=3),
     "owner-timer-change": None,
     "owner-voice-note": _reply(22, has_attachment=True, flaw=Flaw.VOICE),

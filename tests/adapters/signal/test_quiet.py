@@ -117,7 +117,7 @@ def test_an_edit_carries_the_styles_and_the_file(connect):
     channel, phone, _ = connect()
     prompt = Message(join("run ", bold("this")), attachment="all of it")
     channel.retire(channel.send(prompt), prompt, "Timed out.")
-    original, edit = (phone.wait_for_text("run this").params for _ in range(2))
+    original, edit = (phone.wait_for_text(text).params for text in ("run this", "Timed out"))
     assert edit["attachment"] == original["attachment"]
     assert edit.get("textStyle") == original.get("textStyle")
 

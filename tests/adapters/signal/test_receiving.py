@@ -44,9 +44,10 @@ def test_every_sample_over_the_wire(build, way, mode):
     for name in names:
         rig.signal.push(load(name))
     rig.signal.say("the end")
+    # The samples' dates are fixed and out of order, and this machine's is neither.
+    timeless = {"written": 0, "queued": 0}
     for wanted in filter(None, map(expected, names)):
-        # The samples' dates are fixed and this machine's is not.
-        assert vars(ear.next()) | {"written": 0} == vars(wanted) | {"written": 0}
+        assert vars(ear.next()) | timeless == vars(wanted) | timeless
     assert ear.next().text == "the end"
 
 

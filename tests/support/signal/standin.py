@@ -115,8 +115,14 @@ class SignalStandin(Phone):
             return call
 
     def wait_for_text(self, *needles: str) -> Call:
-        """Return the oldest unclaimed message that has all of these."""
-        return self.wait_for_call("send", lambda call: all(n in call.text for n in needles))
+        """Return the oldest unclaimed message that has all of these, or edit that brings one."""
+
+        def is_news(call: Call) -> bool:
+            before = self.sent.get(call.params.get("editTimestamp", 0))
+            was_there = before is not None and all(n in before for n in needles)
+            return all(n in call.text for n in needles) and not was_there
+
+        return self.wait_for_call("send", is_news)
 
     def wait_for_subscriber(self, count: int = 1, timeout: float = PATIENCE) -> None:
         """Wait until `count` clients that are still connected receive the account's events."""
