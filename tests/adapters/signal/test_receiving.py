@@ -94,6 +94,7 @@ def test_a_backlog_survives_a_failed_lookup(build, way):
     rig.signal.unlisted.add(OWNER)  # which is how a lookup that fails reads
     channel = rig.open()
     assert Ear(channel).failure().name == "UnknownOwner"
+    rig.signal.wait_for_no_subscriber()  # a reply in the instant of hanging up is lost
     rig.signal.say("y")
     assert connected(channel).next().text == "y"
 
