@@ -44,9 +44,10 @@ def test_every_sample_over_the_wire(build, way, mode):
     for name in names:
         rig.signal.push(load(name))
     rig.signal.say("the end")
+    # The samples' dates are fixed and out of order, and this machine's is neither.
+    timeless = {"written": 0, "queued": 0}
     for wanted in filter(None, map(expected, names)):
-        # The samples' dates are fixed and this machine's is not.
-        assert vars(ear.next()) | {"written": 0} == vars(wanted) | {"written": 0}
+        assert vars(ear.next()) | timeless == vars(wanted) | timeless
     assert ear.next().text == "the end"
 
 
@@ -93,6 +94,7 @@ def test_a_backlog_survives_a_failed_lookup(build, way):
     rig.signal.unlisted.add(OWNER)  # which is how a lookup that fails reads
     channel = rig.open()
     assert Ear(channel).failure().name == "UnknownOwner"
+    rig.signal.wait_for_no_subscriber()  # a reply in the instant of hanging up is lost
     rig.signal.say("y")
     assert connected(channel).next().text == "y"
 
