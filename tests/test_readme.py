@@ -15,6 +15,7 @@ def test_the_example_chat(world):
     with patch.object(store, "urandom", side_effect=[b"\xa3\xf1", b"\x7c\x02"]):
         world.react(world.fire(push, **WEBSHOP).message)
         world.fire(result_of(push))
+        world.wait(10)
         world.fire(turn("Pushed. All 14 tests pass.", cwd="/home/user/webshop"), **WEBSHOP)
         world.wait(20)
         world.say("now update the changelog")

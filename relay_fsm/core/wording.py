@@ -21,6 +21,8 @@ dismiss – leave it for the computer
 
 At any time:"""
 
+_BY_NAME = "To answer, reply to the prompt itself or start with its tag"
+
 AWAY = "Away is on. Everything comes here until you send “back” or type a prompt."
 BACK = "Away is off. Prompts come here only while the computer is idle."
 UNMUTED = "Mute is off. Whatever still stands comes now."
@@ -179,16 +181,16 @@ def near_command(meant: str | None) -> str:
     return "Not used: that is no command here. /help lists them."
 
 
-def ask_again(mention: Mention, queued: float) -> str:
+def ask_again(mention: Mention, waited: float) -> str:
     text = (
-        f"Not used: your answer waited {age(queued)} for the computer, and things may have changed."
+        f"Not used: your answer waited {age(waited)} for the computer, and things may have changed."
         f" If you still mean it, answer the prompt again.\n{mention}"
     )
     return about(mention.prompt, text)
 
 
 def reminder(waiting: Sequence[Mention], now: float) -> str:
-    return f"Still waiting. {_how(waiting, now)}"
+    return f"Still waiting:\n{_list(waiting, now)}\n{_BY_NAME}."
 
 
 def muted(seconds: float | None) -> str:
@@ -258,7 +260,7 @@ def _receipt(mention: Mention) -> str:
 
 
 def _how(waiting: Sequence[Mention], now: float) -> str:
-    return f"To answer, reply to the prompt itself or start with its tag:\n{_list(waiting, now)}"
+    return f"{_BY_NAME}:\n{_list(waiting, now)}"
 
 
 def _list(waiting: Sequence[Mention], now: float) -> str:

@@ -15,7 +15,7 @@ from relay_fsm.core.kinds import KINDS
 from relay_fsm.core.kinds.base import Move, Pending
 from relay_fsm.core.prompt import Answer, Prompt
 from relay_fsm.core.routing import Notice
-from relay_fsm.core.routing.doubts import Doubt
+from relay_fsm.core.routing.doubts import FRESH, Doubt
 from relay_fsm.core.routing.scene import Scene
 from relay_fsm.core.words import word
 from relay_fsm.desk.chat_commands import ChatCommands
@@ -67,9 +67,17 @@ class Inbox:
         # Not while a later tap may still be queued.
         for prompt in lapsed if self._health.is_caught_up(now) else []:
             with self._journal.write() as writer:
-                current = self._journal.prompt(prompt.id)
-                if current and current.settles == prompt.settles:
-                    self._record(writer, current, self._read(writer, current, Move("done")))
+                response = self._settle(writer, prompt)
+            if response is not None:
+                response()
+
+    def _settle(self, writer: Writer, prompt: Prompt) -> Response:
+        if self._journal.prompt(prompt.id) != prompt:
+            return None
+        if (overdue := writer.now - (prompt.settles or 0)) > FRESH:  # as after a sleep
+            return self._ask_again(writer, prompt, overdue)
+        self._record(writer, prompt, self._read(writer, prompt, Move("done")))
+        return None
 
     def _retry_deferred(self) -> None:
         self.summoned.clear()
@@ -132,14 +140,19 @@ class Inbox:
             return partial(self._renderer.aside, composing, prompt, partial(self._send, prompt))
         reading = self._read(writer, prompt, move)
         if reading and routing.is_too_old(reply, reading):
-            text = wording.ask_again(texts.mention(self._journal, prompt), reply.queued)
-            ref = self._journal.last_part(prompt)
-            return partial(self._notices.notice, text, prompt, Role.CAUTION, quotes=ref)
+            return self._ask_again(writer, prompt, reply.queued)
         self._record(writer, prompt, reading)
         if not (isinstance(reading, Pending) and reading.notice):
             return None
         text = wording.about(prompt, reading.notice)
         return partial(self._notices.notice, text, prompt, quiet=reading.was_used)
+
+    def _ask_again(self, writer: Writer, prompt: Prompt, waited: float) -> Response:
+        if prompt.settles is not None:  # or earlier taps would count without the later ones
+            writer.append(prompt.id, e.Drafted())
+        text = wording.ask_again(texts.mention(self._journal, prompt), waited)
+        ref = self._journal.last_part(prompt)
+        return partial(self._notices.notice, text, prompt, Role.CAUTION, quotes=ref)
 
     def _send(self, prompt: Prompt, parts: list[Message] | Exception) -> None:
         failure = [wording.about(prompt, wording.NOT_RENDERED)]

@@ -120,7 +120,7 @@ class Owed:
         if not (isinstance(composed, Composed) and (ref := self._journal.last_part(prompt))):
             return None
         outcome = wording.how_it_ended(texts.mention(self._journal, prompt))
-        message = last_line.added(Message(composed.parts[-1].text), outcome, self._chat)
+        message = last_line.added(replace(composed.parts[-1], buttons=()), outcome, self._chat)
         return (ref, message) if message else None
 
     def _ending(self, ended: list[Prompt], amends: Amendment | None = None) -> Send:

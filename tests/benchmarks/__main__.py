@@ -18,6 +18,7 @@ import psutil
 from relay_fsm.core.kinds.change import diff
 from relay_fsm.journal import upkeep
 from relay_fsm.journal.store import open_journal
+from tests.benchmarks.afternoon import WAYS, play
 from tests.benchmarks.history import write_events
 from tests.support.payloads import bash, result_of
 from tests.support.relay import Relay, command_for
@@ -69,7 +70,7 @@ class Bench:
         process.wait()
         taken = time.monotonic() - started
         assert b'"allow"' in decision
-        self.phone.wait_for_call("send", lambda receipt: "✓" in receipt.text)
+        self.phone.wait_for_text("✓")
         return taken
 
     def round_trip(self):
@@ -186,6 +187,15 @@ def history(python, events):
         row(f"Rebuild from {events // 10:,} and {events:,} events", "linear", times)
 
 
+def afternoon():
+    for name, way in WAYS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            tally = play(Path(folder), way)
+        each = f"{tally.buzzes / tally.decisions:.2f}; {tally.gestures / tally.decisions:.2f}"
+        found = f"{each} ({tally.misread} of {tally.decisions} misread)"
+        row(f"Buzzes and gestures a decision, on {name}", "1.2; 1.1", found)
+
+
 def display():
     def seconds(lines):
         old = "".join(f"token_{n} = {n:020}  # and some words\n" for n in range(lines))
@@ -201,6 +211,7 @@ parser.add_argument("--events", type=int, default=1_000_000, help="0 skips the l
 arguments = parser.parse_args()
 print(f"Python {platform.python_version()} on {platform.system()}, {os.cpu_count()} cores\n")
 print("| Measure | Target | Measured |\n|---|---|---|")
+afternoon()
 hooks(arguments.python)
 display()
 if arguments.events:

@@ -40,19 +40,31 @@ class SignalPhone(ExitStack):
         return message.text
 
     def texts(self):
-        return [call.text for call in self.signal.calls if call.method == "send" and call.result]
+        return self.signal.screen.texts()
+
+    def buzzes(self):
+        return self.signal.screen.buzzes
+
+    def look(self):
+        self.signal.screen.read()
 
     def attachments(self):
         return [file for call in self.signal.calls for file in call.params.get("attachment") or ()]
 
     def is_closed(self, poll):
-        return any(c.params.get("pollTimestamp") == poll.timestamp for c in self.signal.calls)
+        """A bot's stays open, since ending it would ring."""
+        calls = self.signal.calls
+        is_ended = any(call.params.get("pollTimestamp") == poll.timestamp for call in calls)
+        return is_ended or self.settings["bot"] is not None
 
-    def say(self, text, quote=None):
-        self.signal.say(text, quote and quote.timestamp, group=self._group)
+    def say(self, text, quote=None, queued=0):
+        self.signal.say(text, quote and quote.timestamp, group=self._group, queued=queued)
+
+    def react(self, message, emoji):
+        self.signal.react(message.timestamp, emoji, group=self._group)
 
     def approve(self, message):
-        self.signal.react(message.timestamp, "👍", group=self._group)
+        self.react(message, "👍")
 
     def vote(self, poll, *options):
         for count in range(1, len(options) + 1):
@@ -73,7 +85,7 @@ class TelegramPhone(ExitStack):
         super().__init__()
         self.telegram = telegram = self.enter_context(TelegramStandin(chat_id))
         self.settings, self.cut_off = telegram.settings, telegram.cut_off
-        self.sees, self.say = telegram.wait_for_text, telegram.say
+        self.sees, self.react = telegram.wait_for_text, telegram.react
 
     def sees_poll(self, needle):
         return self.telegram.wait_for_text(f"] {needle}")
@@ -83,6 +95,16 @@ class TelegramPhone(ExitStack):
 
     def texts(self):
         return [message["text"] for message in self.telegram.messages if "text" in message]
+
+    def buzzes(self):
+        return sum(one.rings for one in self.telegram.received)
+
+    def look(self):
+        """It makes no difference to what rings."""
+
+    def say(self, text, quote=None, queued=0):
+        with self.telegram.queued_for(queued):
+            self.telegram.say(text, quote)
 
     def attachments(self):
         return [message["document"] for message in self.telegram.messages if "document" in message]

@@ -27,7 +27,7 @@ def test_a_permission_is_shown_literally_and_only_the_owner_answers(relay, phone
     assert hook.decision["behavior"] == "deny"
     assert hook.decision["message"].endswith("not now")
     phone.sees("🚫 Denied")
-    assert len(phone.texts()) == 2
+    assert (phone.buzzes(), len(relay.sql("SELECT * FROM heard"))) == (1, 1)
     assert b"lighthouse" not in relay.bytes_on_disk()
 
 
@@ -110,7 +110,7 @@ def test_a_plain_yes_answers_the_only_prompt(relay, phone):
 
 def test_prompts_are_handed_back(relay, phone):
     relay.set_idle(61)
-    settled, left = relay.hook(bash("first")), relay.hook(questions(session_id="s2"))
+    settled, left = relay.hook(bash("first")), relay.hook(questions(agent_id="helper"))
     phone.sees("first")
     poll = phone.sees_poll("Which database?")
 

@@ -30,8 +30,8 @@ def test_a_question_is_one_answerable_message_in_every_mode(client, phone, relay
     phone.vote(poll(phone, "Which database?"), [1])
 
     model_got(client, '"Which database?"="SQLite"')
-    phone.wait_for_call("sendPollTerminate")
-    assert len([call for call in phone.calls if "has a question" in call.text]) == 1
+    phone.wait_for_text("✓ Answered")
+    assert len([text for text in phone.screen.texts() if "has a question" in text]) == 1
     assert_never_overruled(relay, "question")
 
 

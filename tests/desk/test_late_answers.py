@@ -47,7 +47,7 @@ def test_it_outlasts_a_visit_to_the_computer_with_one_reminder(world):
     hook = world.fire(bash())
     world.wait(600)
     [reminder] = visit(world)
-    assert reminder.startswith("Still waiting.")
+    assert reminder.startswith(f"Still waiting:\n[{hook.tag}] project: rm -rf build (11 min)")
     assert (world.chat[-1].rings, world.chat[-1].item.quotes) == (True, hook.message.ref)
     world.restart_desk()
     world.wait(5)

@@ -45,7 +45,7 @@ def test_free_text_needs_a_quote_or_a_tag_however_fresh_the_prompt(notes, reques
     assert notes.say(note)[0].startswith("That was taken for a note")
     assert hook.is_running
     assert f'"{note}' not in notes.stored()
-    notes.say(f"{hook.tag} {note}")
+    notes.say(f"{hook.tag} {note} for you")
     assert note in str(hook.output)
 
 

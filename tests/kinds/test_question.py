@@ -101,7 +101,19 @@ def test_the_highest_revision_of_a_vote_wins(world):
     assert answers(hook) == ["Lint, Types"]
 
 
+@pytest.mark.parametrize("taps_again", [False, True])
+def test_taps_from_before_a_sleep_do_not_settle_by_themselves(world, taps_again):
+    hook = world.fire(questions(CHECKS))
+    world.vote(hook.polls[0], 0)
+    world.now += 310 if taps_again else 400
+    if taps_again:
+        world.desk.hear(world.reply("", hook.polls[0], vote=Vote((0, 1), 9), queued=305))
+    [again] = world.wait(60)
+    assert ("answer the prompt again" in again, hook.is_running) == (True, True)
+
+
 def test_taps_do_not_settle_once_a_sleep_has_passed_the_deadline(world):
+    world.settings["wait"] = 300
     hook = world.fire(questions(CHECKS))
     world.vote(hook.polls[0], 0)
     world.now += 400

@@ -33,7 +33,8 @@ def test_show_tells_the_whole_story(relay, world):
 def test_the_text_is_the_phones(relay, world, payload):
     hook = world.fire(payload)
     shown = json.loads(relay.cli("show", "--json").stdout)
-    assert (shown["tag"], shown["text"], shown["state"]) == (hook.tag, hook.message.text, "sent")
+    text, _, _how_to_answer = hook.message.text.rpartition("\n\n")
+    assert (shown["tag"], shown["text"], shown["state"]) == (hook.tag, text, "sent")
 
 
 def test_a_long_text_is_whole(relay, world):

@@ -37,6 +37,7 @@ def a_morning(world):
     fetch = permission("WebFetch", {"url": "https://example.com"}, session_id="s2")
     answered(world, fetch, 5, CLAUDE_PROJECT_DIR="/home/user/shop")
     answered(world, questions(), 30, "1")
+    world.settings["wait"] = 300
     world.fire(bash("make"))
     world.wait(301)
     world.computer.idle = 0

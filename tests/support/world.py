@@ -79,11 +79,11 @@ class FakedBridge(ChatBridge):
 
 
 class World:
-    def __init__(self, folder, **chat):
+    def __init__(self, folder, channel=None, **chat):
         self.now = 1_800_000_000.0
         self.home = Home(folder)
         self.settings = {"owner": "+15555550101"}
-        self.channel = FakeChannel(Chat(**chat), self.clock)
+        self.channel = channel or FakeChannel(Chat(**chat), self.clock)
         self.chat = self.channel.shown
         self.computer = FakeComputer()
         self.agent = FakeAgent()

@@ -21,9 +21,9 @@ def test_the_walk_reports_what_the_person_saw(user):
     phone.react(changing, "👍")
     phone.say("y", quote=phone.wait_for_text("Swipe this").timestamp)
     phone.vote(poll("Tap Yes"), [0])
-    phone.wait_for_call("sendPollTerminate")
-    phone.vote(poll("shown as ended"), [0])
+    phone.vote(poll("end with a ✓"), [0])
     phone.vote(poll("notify you"), [1])
+    phone.vote(poll("without a notification"), [0])
     editing, command = poll("edit it"), phone.say("status", sender=OWNER)
     phone.wait_for_text("Away is off")
     phone.delete(phone.edit(command, "1"))
@@ -34,10 +34,10 @@ def test_the_walk_reports_what_the_person_saw(user):
     phone.say("y", quote=last.timestamp)
     found = verdicts(run.ends(1))
     assert found.pop("notification") == "fail"
-    assert list(found.values()) == ["ok"] * 7
+    assert list(found.values()) == ["ok"] * 8
     assert "Unmute the chat" in run.output
 
 
 def test_it_gives_up_when_nobody_answers(user):
     found = verdicts(user.run("doctor", "--phone", "--phone-wait", 1).ends(1))
-    assert list(found.values()) == ["fail"] * 2 + ["skip"] * 6
+    assert list(found.values()) == ["fail"] * 2 + ["skip"] * 7
