@@ -1,6 +1,5 @@
 """Which prompt a reply belongs to."""
 
-import math
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -201,11 +200,12 @@ def _is_bare(reply: Reply, waiting: list[Prompt]) -> bool:
     """Whether it holds none of the owner's own words, and so can be no private note."""
     text = reply.text
     kinds, picked = {prompt.kind for prompt in waiting}, numbers(text) or []
+    options = option_numbers(text) or []
     is_a_word = is_yes_or_no(text) or is_always(text) or bool(commands.read(text, ABOUT_A_PROMPT))
     ends_a_draft = gist(text) in ("done", "submit") and not kinds.isdisjoint(_DRAFTED)
     # Any other numbers may be a code, or a phone's number.
     is_number = len(picked) == 1 and picked[0] < 100
-    are_options = "question" in kinds and max(option_numbers(text) or [math.inf]) <= 10
+    are_options = "question" in kinds and bool(options) and max(options) <= 10
     return (is_a_word or ends_a_draft or is_number or are_options) and not reply.has_attachment
 
 
