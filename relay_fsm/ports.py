@@ -6,7 +6,7 @@ from enum import Enum, auto
 from logging import Logger
 from typing import Protocol, TypeVar
 
-from relay_fsm.core.chat import Chat, Message, Outgoing, Reply
+from relay_fsm.core.chat import Chat, File, Message, Outgoing, Reply
 from relay_fsm.core.kinds.base import Unsupported
 
 T = TypeVar("T")
@@ -77,6 +77,9 @@ class Channel(Protocol):
 
         Its buttons go. Return the ref by which replies may name it now, or raise ChannelError.
         """
+
+    def fetch(self, file: File) -> bytes:
+        """One of a reply's `files`. Raise a final ChannelError if it is gone or too large."""
 
     def retire(self, ref: str, item: Outgoing, outcome: str) -> None:
         """Its prompt has ended: close a poll, or add the outcome to a message, if that is quiet."""

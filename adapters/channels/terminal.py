@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text as RichText
 
-from relay_fsm.core.chat import Chat, Message, Outgoing, Reply
+from relay_fsm.core.chat import Chat, File, Message, Outgoing, Reply
 from relay_fsm.core.display.text import Style
 from relay_fsm.ports import Link, News
 
@@ -43,6 +43,9 @@ class TerminalChannel:
 
     def amend(self, ref: str, message: Message) -> str:
         return self.send(message)
+
+    def fetch(self, file: File) -> bytes:
+        raise NotImplementedError  # no reply typed here has files
 
     def retire(self, ref: str, item: Outgoing, outcome: str) -> None:
         """Nothing in a terminal can be closed."""

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from relay_fsm.core.display.text import Text
 
+LARGEST_FILE = 20 * 1024 * 1024  # bytes
+
 
 @dataclass(frozen=True)
 class Chat:
@@ -16,6 +18,7 @@ class Chat:
     encrypted: bool = False  # end to end, so that a secret may be shown in it
     can_amend: bool = False  # a prompt's outcome can be written on its message, without a ring
     hears_all: bool = True  # nobody can speak in it unheard by the relay
+    takes_files: bool = False  # the owner's can be fetched without those of their other chats
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,15 @@ class Vote:
 
 
 @dataclass(frozen=True)
+class File:
+    """A picture or file of the owner's. The name that it came with is never used."""
+
+    id: str  # the channel's own, by which a later desk can fetch it too
+    media_type: str
+    size: int  # 0 if it is not known yet
+
+
+@dataclass(frozen=True)
 class Reply:
     """Something the owner did in the relay's chat. Channels drop everything else."""
 
@@ -75,6 +87,7 @@ class Reply:
     pressed: bool = False
     vote: Vote | None = None
     has_attachment: bool = False  # a picture, a file or a sticker
+    files: tuple[File, ...] = ()  # all of its attachments, if every one can be fetched
     was_delayed: bool = False  # it is known to have waited on a phone that was offline
     queued: float = 0  # the seconds that it waited at the channel, at least, by the channel's clock
     flaw: Flaw | None = None
