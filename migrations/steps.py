@@ -128,3 +128,27 @@ BRIDGE = (
 def bridge(db: Database) -> None:
     for statement in BRIDGE:
         db.execute(statement)
+
+
+SESSIONS = (
+    """CREATE TABLE session_states (
+        id TEXT PRIMARY KEY, client TEXT, project TEXT, folder TEXT, process INTEGER,
+        status_file TEXT, transcript TEXT, is_background INTEGER, is_headless INTEGER,
+        listens INTEGER, limits_replies INTEGER, opened REAL, phase TEXT, since REAL, woken REAL
+    ) WITHOUT ROWID""",
+    "CREATE INDEX sessions_live ON session_states (opened) WHERE phase != 'closed'",
+    """CREATE TABLE session_orders (
+        id INTEGER PRIMARY KEY, verb TEXT, session TEXT, time REAL, stage TEXT
+    )""",
+    "CREATE INDEX session_orders_untold ON session_orders (id) WHERE stage != 'told'",
+)
+
+
+def sessions(db: Database) -> None:
+    for statement in SESSIONS:
+        db.execute(statement)
+    db.create_view(
+        "sessions",
+        "SELECT id AS session, client, project, folder, phase AS state, since, opened,"
+        " is_background AS background FROM session_states ORDER BY opened DESC",
+    )

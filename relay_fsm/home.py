@@ -18,6 +18,7 @@ class Home:
         self.relay_log = root / "relay.log"
         self.desk_log = root / "desk.log"
         self.daemon_log = root / "daemon.log"
+        self.files = root / "files"  # each is named for the event whose text it goes with
         # Locks, doorbells and markers. Nothing in here needs to outlive a restart.
         self.run = root / "run"
         self.desk_bell = self.bell("desk")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from relay_fsm.cli.setup import ChannelSetup, ClientSetup
     from relay_fsm.config import Config
     from relay_fsm.desk.features import Feature, Services
+    from relay_fsm.features.sessions.driver import Driver
     from relay_fsm.home import Home
     from relay_fsm.journal.projections import Projection
     from relay_fsm.journal.queries import Queries
@@ -31,6 +32,7 @@ CLIENTS = {
 }
 FEATURES = {
     "contacts": "relay_fsm.features.contacts",
+    "sessions": "relay_fsm.features.sessions",
     "bridge": "relay_fsm.features.bridge",
     "awake": "relay_fsm.features.awake",
 }
@@ -84,6 +86,10 @@ class ClientSpec(Spec):
         """Whether that session waits at a dialog, or None if it is not ours or does not say."""
         return None
 
+    def driver(self) -> "Driver | None":
+        """How its sessions are seen, told, stopped and started, if they can be."""
+        return None
+
     def setup(self) -> "ClientSetup":
         """Its part in `setup` and `doctor`."""
         raise NotImplementedError
@@ -93,6 +99,7 @@ class FeatureSpec(Spec):
     """Something that the desk does besides prompts."""
 
     chat_commands: ClassVar[Mapping[str, str]] = {}  # each word, with its line in `help`
+    slash_commands: ClassVar[Mapping[str, str]] = {}  # the same, for those that it `responds` to
 
     def start(self, services: "Services", config: "Config") -> "Feature":
         raise NotImplementedError
@@ -118,6 +125,11 @@ def clients() -> list[ClientSpec]:
     return _load(CLIENTS)
 
 
+def drivers() -> "dict[str, Driver]":
+    named = zip(CLIENTS, clients(), strict=True)
+    return {name: driver for name, client in named if (driver := client.driver())}
+
+
 def features() -> list[FeatureSpec]:
     return _load(FEATURES)
 
@@ -132,7 +144,8 @@ def chat_commands(specs: Iterable[FeatureSpec]) -> dict[str, str]:
     """Every word that the owner can give as a command, with its line in `help`."""
     from relay_fsm.core.commands import COMMANDS  # no hook needs it
 
-    return COMMANDS | {name: does for spec in specs for name, does in spec.chat_commands.items()}
+    tables = (table for spec in specs for table in (spec.chat_commands, spec.slash_commands))
+    return COMMANDS | {name: does for table in tables for name, does in table.items()}
 
 
 def everything() -> list[Spec]:

@@ -29,6 +29,7 @@ class Why(StrEnum):
     REPLACED = "replaced"
     DISMISSED = "dismissed"
     VANISHED = "vanished"
+    STOPPED = "stopped"  # the owner stopped its session, so its hook denies it
     SEND_FAILED = "send_failed"
     STREAM_ENDED = "stream_ended"
     ERROR = "error"

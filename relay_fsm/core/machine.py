@@ -144,7 +144,7 @@ def _end(prompt: Prompt, state: State, outcome: str, time: float) -> Prompt:
         settles=None,
         # These leave no dialog behind, so there is nothing more to learn about them.
         settled=prompt.standing in (Standing.AFTER_TURN, Standing.DIRECT)
-        or prompt.why in (Why.SETTLED_LOCALLY, Why.SESSION_CLOSED),
+        or prompt.why in (Why.SETTLED_LOCALLY, Why.SESSION_CLOSED, Why.STOPPED),
     )
 
 

@@ -21,6 +21,7 @@ OUTCOMES = {
     Why.REPLACED: "quieted",
     Why.DISMISSED: "quieted",
     Why.VANISHED: "quieted",
+    Why.STOPPED: "quieted",
     Why.SEND_FAILED: "send failed",
     Why.STREAM_ENDED: "stream ended",
     Why.ERROR: "error",

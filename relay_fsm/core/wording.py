@@ -33,7 +33,6 @@ FOLLOW_UP = (
     "with it, send it again to the next prompt."
 )
 ODD_REACTION = "Not used: that reaction is no clear yes or no. Use 👍 or 👎."
-ATTACHMENT = "Not used: pictures, files and forwards cannot be passed on, nor any text with them."
 NOT_RENDERED = "⚠ That could not be shown. On the computer, desk.log says why."
 LAST_NOTICE = "For the next minute, you may not be told about replies that are not used."
 DAMAGE = (
@@ -76,6 +75,7 @@ _CAUSES = {
     Why.REPLACED: ("The session has moved on", "the session moved on"),
     Why.DISMISSED: ("Dismissed", "you dismissed it"),
     Why.VANISHED: ("The session stopped waiting", "the session stopped waiting"),
+    Why.STOPPED: ("🚫 Denied, as you stopped the session", "you stopped its session"),
     Why.SEND_FAILED: ("⚠ This could not be sent properly", "sending failed"),
     Why.STREAM_ENDED: ("⚠ Replies were not getting through", "replies were not getting through"),
     Why.ERROR: ("⚠ The relay stopped", "the relay failed or was stopped"),
@@ -84,10 +84,10 @@ _AFTERMATH = {
     Standing.BESIDE_DIALOG: " It waits at the computer.",
     Standing.HIDES_DIALOG: " It waits at the computer.",
     Standing.HEADLESS: " With no answer, it was denied.",
-    Standing.AFTER_TURN: " No longer listening.",
+    Standing.AFTER_TURN: " No longer waiting.",
     Standing.DIRECT: "",
 }
-_LEAVES_NOTHING = (Why.SETTLED_LOCALLY, Why.SESSION_CLOSED, Why.VANISHED)
+_LEAVES_NOTHING = (Why.SETTLED_LOCALLY, Why.SESSION_CLOSED, Why.VANISHED, Why.STOPPED)
 
 
 @dataclass(frozen=True)
@@ -171,6 +171,19 @@ def hint(doubt: Doubt, waiting: Sequence[Mention], now: float) -> str:
     if doubt is Doubt.NOTE:
         return f"That was taken for a note and left alone. {_how(waiting, now)}"
     return f"Not used: {_DOUBTS[doubt]}. {_how(waiting, now)}"
+
+
+def attachment(chat: Chat) -> str:
+    if chat.takes_files:
+        return (
+            "Not used, nor any text with it. Send a picture or file as a reply to a prompt of an "
+            "open session, or with /tell. Stickers and forwards cannot be passed on."
+        )
+    return (
+        "Not used: pictures, files and forwards cannot be passed on from this chat, nor any text "
+        "with them, since the relay would have to download those of your other chats too. They "
+        "work on Telegram, and with a bot's number."
+    )
 
 
 def near_command(meant: str | None) -> str:

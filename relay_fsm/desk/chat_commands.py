@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from relay_fsm.core import events as e
 from relay_fsm.core import policy, routing, wording
-from relay_fsm.core.commands import Command
+from relay_fsm.core.commands import COMMANDS, Command
 from relay_fsm.core.prompt import Prompt
 from relay_fsm.desk.features import Feature, Services
 from relay_fsm.journal import switches, texts
@@ -18,7 +18,7 @@ class ChatCommands:
         self, services: Services, computer: Computer, features: Mapping[FeatureSpec, Feature]
     ) -> None:
         self._help = chat_commands(features)
-        self.names = frozenset(self._help)
+        self.names = frozenset(COMMANDS).union(*(spec.chat_commands for spec in features))
         self._journal, self._health = services.journal, services.health
         self._chat = services.channel.chat
         self._computer = computer

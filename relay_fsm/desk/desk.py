@@ -64,7 +64,7 @@ class Desk:
         services = Services(journal, channel, outbox, self.health, jobs, log, erased)
         self.features = [spec.start(services, config) for spec in features]
         commands = ChatCommands(services, computer, dict(zip(features, self.features, strict=True)))
-        self._inbox = Inbox(services, renderer, scenes, commands)
+        self._inbox = Inbox(services, renderer, scenes, commands, self.features)
         self._watch = Watch(services, computer, renderer)
 
     @property

@@ -6,10 +6,13 @@ from logging import Logger
 
 from relay_fsm.config import Config
 from relay_fsm.core.chat import Reply
+from relay_fsm.core.routing import Remark
 from relay_fsm.desk.health import Health
 from relay_fsm.desk.outbox import Outbox
 from relay_fsm.journal.store import Journal, Writer
 from relay_fsm.ports import Channel, FeatureNews, Jobs
+
+Response = Callable[[], None]  # what to say or do once a transaction has committed
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,10 @@ class Feature:
     def takes(self, reply: Reply) -> bool:
         """Deal with a reply that is its own, which then answers no prompt."""
         return False
+
+    def responds(self, writer: Writer, remark: Remark) -> Response | None:
+        """Take a reply, in the transaction that hears it. None leaves it to the prompts."""
+        return None
 
     def hear(self, news: FeatureNews) -> None:
         """The channel has news that is not about prompts."""

@@ -1,7 +1,7 @@
 """Acting on the owner's replies."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -19,7 +19,7 @@ from relay_fsm.core.routing.doubts import FRESH, Doubt
 from relay_fsm.core.routing.scene import Scene
 from relay_fsm.core.words import word
 from relay_fsm.desk.chat_commands import ChatCommands
-from relay_fsm.desk.features import Services
+from relay_fsm.desk.features import Feature, Response, Services
 from relay_fsm.desk.renderer import Renderer
 from relay_fsm.desk.scenes import Scenes
 from relay_fsm.journal import texts
@@ -27,9 +27,6 @@ from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import Writer
 
 LARGEST_REPLY = 64 * 1024
-
-# What to say once the transaction has committed.
-Response = Callable[[], None] | None
 
 
 @dataclass(frozen=True)
@@ -41,8 +38,14 @@ class Arrival:
 
 class Inbox:
     def __init__(
-        self, services: Services, renderer: Renderer, scenes: Scenes, chat_commands: ChatCommands
+        self,
+        services: Services,
+        renderer: Renderer,
+        scenes: Scenes,
+        chat_commands: ChatCommands,
+        features: Sequence[Feature],
     ) -> None:
+        self._features = features
         self.summoned: set[str] = set()  # unsent prompts that a reply is waiting for
         self._journal, self._outbox = services.journal, services.outbox
         self._health, self._log = services.health, services.log
@@ -71,7 +74,7 @@ class Inbox:
             if response is not None:
                 response()
 
-    def _settle(self, writer: Writer, prompt: Prompt) -> Response:
+    def _settle(self, writer: Writer, prompt: Prompt) -> Response | None:
         if self._journal.prompt(prompt.id) != prompt:
             return None
         if (overdue := writer.now - (prompt.settles or 0)) > FRESH:  # as after a sleep
@@ -92,7 +95,8 @@ class Inbox:
             if self._journal.has_heard(reply.key):
                 return True
             scene = self._scene(arrival, writer.now)
-            match route := routing.route(reply, scene):
+            response = self._offer(writer, reply, scene)
+            match route := None if response else routing.route(reply, scene):
                 case routing.Ignore():
                     return True
                 case routing.Defer(prompt):
@@ -100,9 +104,7 @@ class Inbox:
                     return False
                 case Command():
                     text, about = self._commands.run(route, writer)
-                    response: Response = partial(
-                        self._notices.say, text, about, Role.LOOSE, quiet=True
-                    )
+                    response = partial(self._notices.say, text, about, Role.LOOSE, quiet=True)
                 case routing.Deliver(prompt, move):
                     response = self._deliver(writer, prompt, move, reply)
                 case routing.Hint(doubt):
@@ -127,10 +129,19 @@ class Inbox:
             commands=names,
         )
 
-    def _is_an_option(self, prompt: Prompt, text: str) -> bool:
-        return prompt.is_waiting and word(text) in map(word, self._renderer.options(prompt))
+    def _offer(self, writer: Writer, reply: Reply, scene: Scene) -> Response | None:
+        if (remark := routing.remark_in(reply, scene)) is None:
+            return None
+        if remark.named and self._is_an_option(remark.named, remark.text):
+            remark = replace(remark, is_an_option=True)
+        responses = (feature.responds(writer, remark) for feature in self._features)
+        return next(filter(None, responses), None)
 
-    def _deliver(self, writer: Writer, prompt: Prompt, move: Move, reply: Reply) -> Response:
+    def _is_an_option(self, prompt: Prompt, text: str) -> bool:
+        has_options = prompt.is_waiting and prompt.kind in ("question", "form")
+        return has_options and word(text) in map(word, self._renderer.options(prompt))
+
+    def _deliver(self, writer: Writer, prompt: Prompt, move: Move, reply: Reply) -> Response | None:
         command = commands.read(move.text, ABOUT_A_PROMPT)
         if command and (move.pressed or not self._is_an_option(prompt, move.text)):
             if command.name == "dismiss":
@@ -147,7 +158,7 @@ class Inbox:
         text = wording.about(prompt, reading.notice)
         return partial(self._notices.notice, text, prompt, quiet=reading.was_used)
 
-    def _ask_again(self, writer: Writer, prompt: Prompt, waited: float) -> Response:
+    def _ask_again(self, writer: Writer, prompt: Prompt, waited: float) -> Response | None:
         if prompt.settles is not None:  # or earlier taps would count without the later ones
             writer.append(prompt.id, e.Drafted())
         text = wording.ask_again(texts.mention(self._journal, prompt), waited)
@@ -179,7 +190,7 @@ class Inbox:
                 if writer.append(prompt.id, e.Drafted(settles)):
                     writer.keep(prompt.id, Slot.DRAFT, draft)
 
-    def _hint(self, writer: Writer, doubt: Doubt) -> Response:
+    def _hint(self, writer: Writer, doubt: Doubt) -> Response | None:
         waiting = texts.waiting(self._journal)
         for mention in waiting if doubt is Doubt.NOTE else []:
             writer.append(mention.prompt.id, e.Hinted())
@@ -187,7 +198,7 @@ class Inbox:
         text = wording.hint(doubt, waiting, writer.now)
         return partial(self._notices.notice, text, about, Role.LOOSE)
 
-    def _tell(self, tell: routing.Tell, reply: Reply, scene: Scene) -> Response:
+    def _tell(self, tell: routing.Tell, reply: Reply, scene: Scene) -> Response | None:
         prompt = tell.prompt
         match tell.notice:
             case Notice.TOO_EARLY:
@@ -204,7 +215,7 @@ class Inbox:
                 said = routing.said_in(reply, scene.tagged)
                 text = wording.near_command(commands.meant_by(said, scene.commands))
             case Notice.FLAWED:
-                text = wording.FLAWS[reply.flaw] if reply.flaw else wording.ATTACHMENT
+                text = wording.FLAWS[reply.flaw] if reply.flaw else wording.attachment(scene.chat)
             case _:
                 text = wording.NOTHING_WAITING
         text = wording.about(prompt, text) if prompt else text

@@ -66,6 +66,12 @@ class Queries:
         )
         return next(iter(self._prompts(f"{where} ORDER BY ended DESC LIMIT 1")), None)
 
+    def has_later_prompt(self, prompt: Prompt) -> bool:
+        """In the same session."""
+        sql = """SELECT 1 FROM prompts
+            WHERE number > (SELECT number FROM prompts WHERE id = ?) AND session = ? LIMIT 1"""
+        return bool(self._value(sql, prompt.id, prompt.session))
+
     def count_answered(self, kind: str, since: float, most: int) -> int:
         sql = """SELECT count(*) FROM (SELECT 1 FROM prompts INDEXED BY prompts_by_end
             WHERE ended >= ? AND kind = ? AND state = 'answered' ORDER BY ended DESC LIMIT ?)"""

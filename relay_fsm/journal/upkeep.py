@@ -42,11 +42,16 @@ def erase(journal: Journal, ended_before: float) -> int:
 def erase_attached(journal: Journal, before: float) -> int:
     """Erase what features have attached to events, and return how many pieces there were."""
     with journal.write():
-        return journal.db.execute(
+        count = journal.db.execute(
             """DELETE FROM texts WHERE prompt > '#' AND prompt < '$'
             AND (SELECT time FROM events WHERE seq = CAST(substr(texts.prompt, 2) AS INT)) <= ?""",
             (before,),
         ).rowcount
+        for path in journal.home.files.glob("*"):
+            seq = path.name.partition("-")[0]
+            if not (seq.isdecimal() and journal.attached(int(seq), Slot.REQUEST)):
+                _erase_file(path)
+    return count
 
 
 def has_erased_since(journal: Journal, seq: int) -> bool:
@@ -61,10 +66,15 @@ def erase_damaged(home: Home) -> int:
     folders = [f for f in home.root.glob("damaged-*") if f.is_dir() and not f.is_symlink()]
     for folder in folders:
         for path in folder.glob(f"{home.journal.name}*"):
-            if not path.is_symlink():
-                _overwrite(path)
+            _erase_file(path)
         shutil.rmtree(folder)
     return len(folders)
+
+
+def _erase_file(path: Path) -> None:
+    if path.is_file() and not path.is_symlink():
+        _overwrite(path)
+        path.unlink()
 
 
 def _overwrite(path: Path) -> None:

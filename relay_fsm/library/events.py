@@ -6,3 +6,7 @@ from relay_fsm.features.contacts.store import Begun as Begun
 from relay_fsm.features.contacts.store import Received as Received
 from relay_fsm.features.contacts.store import Requested as Requested
 from relay_fsm.features.contacts.store import Responded as Responded
+from relay_fsm.features.sessions.machines import Ordered as Ordered
+from relay_fsm.features.sessions.machines import OrderMoved as OrderMoved
+from relay_fsm.features.sessions.machines import SessionChanged as SessionChanged
+from relay_fsm.features.sessions.machines import SessionOpened as SessionOpened

@@ -21,14 +21,14 @@ def test_any_reply_wakes_the_session_and_says_where_it_came_from(world, text):
 def test_dismiss_stops_listening(world):
     hook = world.fire(turn())
     [notice] = world.say("Dismiss", quote=hook.message)
-    assert "Dismissed. No longer listening." in notice
+    assert "Dismissed. No longer waiting." in notice
     assert (hook.is_running, hook.output, world.log()[0]["outcome"]) == (False, None, "quieted")
 
 
 def test_listening_ends_with_a_notice(world):
     hook = world.fire(turn())
     assert world.wait(3599) == []
-    assert "No longer listening" in world.wait(1)[0]
+    assert "No longer waiting" in world.wait(1)[0]
     assert hook.prompt.outcome == "timed out"
 
 
@@ -74,7 +74,7 @@ def test_a_replaced_turn_is_announced_if_the_newer_never_reaches_the_phone(world
     world.fire(turn("Second."))
     assert world.wait(290) == []
     [notice] = world.wait(20)
-    assert notice.startswith(f"[{old.tag}] The session has moved on. No longer listening.")
+    assert notice.startswith(f"[{old.tag}] The session has moved on. No longer waiting.")
 
 
 def test_a_reply_brings_a_held_newer_turn_to_the_phone(world):

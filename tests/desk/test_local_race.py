@@ -195,5 +195,5 @@ def test_a_dead_client_closes_its_prompts(world):
     hook = world.fire(turn(), CLAUDE_PID="7")
     world.computer.dead.add(7)
     assert world.wait(1) == [
-        f"[{hook.tag}] The session closed. No longer listening.\nproject: All done."
+        f"[{hook.tag}] The session closed. No longer waiting.\nproject: All done."
     ]

@@ -61,6 +61,17 @@ class Tell:
     prompt: Prompt | None = None
 
 
+@dataclass(frozen=True)
+class Remark:
+    """A reply as features are offered it, before any prompt gets it."""
+
+    reply: Reply
+    text: str  # less any tag
+    prompt: Prompt | None  # the one that it is for, even if that has ended
+    named: Prompt | None  # the one that it quotes or tags
+    is_an_option: bool = False  # of the one that it names
+
+
 Route = Ignore | Command | Deliver | Defer | Hint | Tell
 
 
@@ -92,6 +103,26 @@ def route(reply: Reply, scene: Scene) -> Route:
         case Deliver(prompt):
             return Tell(Notice.FLAWED, prompt)
     return Tell(Notice.FLAWED)
+
+
+def remark_in(reply: Reply, scene: Scene) -> Remark | None:
+    if reply.flaw or reply.pressed or reply.vote:
+        return None
+    text, named = said_in(reply, scene.tagged).strip(), scene.tagged or scene.named_prompt
+    found = _find(reply, scene)
+    is_private = scene.chat.hears_all and not (scene.chat.holds_notes or scene.other_voice)
+    if found == Tell(Notice.NOTHING_WAITING) and reply.about is None and is_private:
+        found = _as_follow_up(reply, scene) or found
+    match found:
+        case _ if scene.named and acknowledges(reply, scene.named):
+            prompt = None
+        case Deliver(prompt) | Defer(prompt):
+            pass
+        case Tell(Notice.TOO_EARLY | Notice.TOO_LATE | Notice.FOLLOW_UP, prompt):
+            pass
+        case _:
+            prompt = None
+    return Remark(reply, text, prompt, named)
 
 
 def is_too_old(reply: Reply, reading: Answer | Pending) -> bool:

@@ -1,0 +1,39 @@
+"""Sessions from the phone: seeing, telling, stopping, starting and resuming them."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from relay_fsm import registry
+from relay_fsm.config import Config, Key, values
+from relay_fsm.registry import FeatureSpec
+
+if TYPE_CHECKING:
+    from relay_fsm.desk.features import Feature, Services
+    from relay_fsm.journal.projections import Projection
+
+
+class SessionsConfig(Config):
+    projects = Key[tuple[str, ...]](values.list_of(values.folder), ())
+
+
+class Sessions(FeatureSpec):
+    config = SessionsConfig
+    slash_commands: ClassVar = {
+        "sessions": "what each session is doing",
+        "tell": "give a session an instruction: /tell NAME TEXT",
+        "stop": "stop a session's turn: /stop NAME",
+        "new": "start a session: /new PROJECT TEXT",
+        "resume": "take up a closed session: /resume NAME TEXT",
+    }
+
+    def start(self, services: "Services", config: Config) -> "Feature":
+        from .service import Steering
+
+        return Steering(services, config, registry.drivers())
+
+    def projection(self) -> "Projection":
+        from .store import SessionTables
+
+        return SessionTables()
+
+
+SPEC = Sessions()

@@ -1,0 +1,59 @@
+"""What each session is doing, for the chat, `status` and the dashboard alike."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from relay_fsm.core.display.safety import snippet
+from relay_fsm.core.wording import age
+from relay_fsm.journal.queries import Queries
+from . import machines, rules, store
+from .driver import Driver
+from .machines import SESSION, Change, Phase, Session, SessionChanged
+
+WORDS_SHOWN = 100  # characters
+
+_SEEN = {
+    Phase.IDLE: Change.IDLED,
+    Phase.WORKING: Change.WORKED,
+    Phase.BLOCKED: Change.BLOCKED,
+    Phase.CLOSED: Change.CLOSED,
+}
+
+
+class Row(NamedTuple):
+    name: str
+    session: str
+    state: Phase
+    since: float
+    words: str
+
+    def heading(self, now: float) -> str:
+        return f"{self.name}: {self.state} for {age(now - self.since)}"
+
+
+def news_of(session: Session, drivers: Mapping[str, Driver]) -> SessionChanged | None:
+    """What its client shows, and the journal has yet to."""
+    look = drivers[session.client].look(session) if session.client in drivers else None
+    if look is None or (phase := SESSION.target(session.phase, _SEEN[look.phase])) is None:
+        return None
+    # A whole turn can pass between two looks.
+    is_news = phase is not session.phase or look.since > session.since
+    return SessionChanged(session.id, _SEEN[look.phase], look.since) if is_news else None
+
+
+def live(journal: Queries, drivers: Mapping[str, Driver], now: float) -> list[Session]:
+    """As they are now, whether or not a desk has been looking."""
+    sessions = (
+        machines.changed(session, news, now) if (news := news_of(session, drivers)) else session
+        for session in store.live(journal)
+    )
+    return [session for session in sessions if session.phase is not Phase.CLOSED]
+
+
+def rows(sessions: Sequence[Session], drivers: Mapping[str, Driver]) -> list[Row]:
+    def words(session: Session) -> str:
+        said = drivers[session.client].latest_words(session) if session.client in drivers else ""
+        return snippet(said, WORDS_SHOWN)
+
+    names = rules.names(sessions)
+    return [Row(names[one.id], one.id, one.phase, one.since, words(one)) for one in sessions]

@@ -1,0 +1,211 @@
+"""Carrying orders out, and telling the owner how each ended. All of it follows from the journal."""
+
+import mimetypes
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from relay_fsm.adapters import system
+from relay_fsm.core import events as e
+from relay_fsm.core.chat import File
+from relay_fsm.core.events import Role, Standing, Why
+from relay_fsm.desk.features import Services
+from relay_fsm.desk.notices import NOTICE_LIFE
+from relay_fsm.journal.queries import Slot, attachment_key
+from relay_fsm.journal.store import Writer
+from relay_fsm.ports import ChannelError
+from . import store, wording
+from .driver import Driver, SessionError
+from .machines import Order, OrderMoved, Phase, Session, Stage, Step, Verb, is_current
+
+T = TypeVar("T")
+
+TAKING_TIME = 20.0  # for a hook to take what its session is told
+NUDGE_INTERVAL = 2.0
+FETCH_PAUSE = 5.0  # after a download that may work next time
+SLOW_STOP = 10.0  # after this the owner hears that it is under way
+
+
+class Orders:
+    def __init__(self, services: Services, drivers: Mapping[str, Driver]) -> None:
+        self._journal, self._jobs = services.journal, services.jobs
+        self._channel, self._notices = services.channel, services.outbox.notices
+        self._drivers = drivers
+        self._working: set[int] = set()  # orders with a job under way
+        self._not_before: dict[tuple[int, Stage], float] = {}  # of their next try
+        self._first_nudge: dict[int, float] = {}
+        self._marked: set[str] | None = None  # the sessions with a stop marker
+
+    def enforce_stops(self, live: list[Session]) -> None:
+        """Deny what held sessions ask, and remove the markers of those that are free again."""
+        held = {session.id for session in live if session.is_held}
+        for prompt in self._journal.open_prompts() if held else []:
+            if prompt.session in held and prompt.standing is not Standing.AFTER_TURN:
+                self._journal.append(prompt.id, e.Quieted(Why.STOPPED))
+        if held != self._marked:
+            home = self._journal.home
+            wanted = {store.stop_marker(home, session) for session in held}
+            for marker in set(home.run.glob("stop.*")) - wanted:
+                marker.unlink(missing_ok=True)
+            for marker in wanted:
+                marker.touch(mode=0o600)
+            self._marked = held
+
+    def step(self, now: float) -> None:
+        orders = store.untold(self._journal)
+        for order in orders:
+            if order.id not in self._working:
+                self._advance(order, now)
+        stages = {(order.id, order.stage) for order in orders}
+        self._not_before = {key: time for key, time in self._not_before.items() if key in stages}
+        self._first_nudge = {
+            o: t for o, t in self._first_nudge.items() if (o, Stage.QUEUED) in stages
+        }
+
+    def fail(self, writer: Writer, order: Order, why: str) -> None:
+        self._end(writer, order, Step.FAILED, why)
+
+    def _advance(self, order: Order, now: float) -> None:
+        session = store.session(self._journal, order.session)
+        match order.stage:
+            case Stage.DONE | Stage.FAILED:
+                if self._is_due(order, now, NOTICE_LIFE):
+                    self._tell(order)
+            case Stage.RUNNING if session and order.verb is Verb.STOP:
+                self._await_stop(order, session, now)
+            case Stage.RUNNING:  # and its job died with an earlier desk
+                self._conclude(order, Step.FAILED, wording.INTERRUPTED)
+            case _ if why := self._obstacle(order, session, now):
+                self._conclude(order, Step.FAILED, why)
+            case Stage.FETCHING:
+                if self._is_due(order, now, FETCH_PAUSE):
+                    self._fetch(order)
+            case _ if session and order.verb is Verb.TELL:
+                self._nudge(order, session, now)
+            case _:
+                self._begin(order, session)
+
+    def _obstacle(self, order: Order, session: Session | None, now: float) -> str:
+        if store.details(self._journal, order) is None:
+            return wording.ERASED
+        if order.verb is Verb.TELL and session and session.phase is Phase.CLOSED:
+            return wording.CLOSED
+        if now >= self._first_nudge.get(order.id, now) + TAKING_TIME:
+            return wording.NOT_TAKEN
+        return "" if is_current(order, now) else wording.OVERDUE
+
+    def _is_due(self, order: Order, now: float, interval: float) -> bool:
+        key = order.id, order.stage
+        is_due = now >= self._not_before.get(key, now)
+        if is_due:
+            self._not_before[key] = now + interval
+        return is_due
+
+    def _fetch(self, order: Order) -> None:
+        details = store.details(self._journal, order)
+        files = [File(*fields) for fields in details["files"]] if details else []
+        self._start(
+            order, lambda: list(map(self._channel.fetch, files)), partial(self._save, files)
+        )
+
+    def _save(self, files: list[File], order: Order, fetched: list[bytes] | Exception) -> None:
+        if isinstance(fetched, Exception):
+            if not isinstance(fetched, ChannelError):
+                self._conclude(order, Step.FAILED, wording.UNEXPECTED)
+            elif fetched.final:
+                self._conclude(order, Step.FAILED, str(fetched))
+            return
+        folder = self._journal.home.files
+        with self._journal.write() as writer:  # so that no erasing comes in between
+            try:
+                folder.mkdir(mode=0o700, exist_ok=True)
+                for number, (file, data) in enumerate(zip(files, fetched, strict=True), 1):
+                    ending = mimetypes.guess_extension(file.media_type) or ""
+                    name = f"{attachment_key(order.id)[1:]}-{number:02}{ending}"
+                    system.replace_file(folder / name, data)
+            except OSError:
+                self.fail(writer, order, wording.NOT_SAVED)
+            else:
+                writer.append(None, OrderMoved(order.id, Step.FETCHED))
+
+    def _nudge(self, order: Order, session: Session, now: float) -> None:
+        is_next = store.notes_for(self._journal, session.id)[:1] == [order]
+        if not (is_next and store.may_wake(self._journal, session, now)):
+            self._first_nudge.pop(order.id, None)
+        elif self._is_due(order, now, NUDGE_INTERVAL):
+            self._first_nudge.setdefault(order.id, now)
+            with suppress(OSError):  # then it is not taken, and the owner is told so
+                self._drivers[session.client].nudge(self._journal.home, session)
+
+    def _begin(self, order: Order, session: Session | None) -> None:
+        """Recorded first, so that no later desk does it again."""
+        home, note = self._journal.home, store.note_of(self._journal, order)
+        details = store.details(self._journal, order)
+        if not (note and details and self._journal.append(None, OrderMoved(order.id, Step.BEGUN))):
+            return
+        driver = self._drivers[session.client] if session else next(iter(self._drivers.values()))
+        if session is None:
+            self._start(order, partial(driver.start, home, details["folder"], note), self._started)
+        elif order.verb is Verb.RESUME:
+            self._start(order, partial(driver.resume, home, session, note), self._started)
+        elif session.is_background:
+            # If that fails, it still stops as a terminal's session does.
+            self._start(order, partial(driver.stop, home, session), lambda *_: None)
+
+    def _started(self, order: Order, result: str | Exception) -> None:
+        if isinstance(result, str):
+            self._conclude(order, Step.FINISHED, result)
+        else:
+            why = str(result) if isinstance(result, SessionError) else wording.UNEXPECTED
+            self._conclude(order, Step.FAILED, why)
+
+    def _await_stop(self, order: Order, session: Session, now: float) -> None:
+        if session.phase in (Phase.STOPPED, Phase.CLOSED):
+            self._conclude(order, Step.FINISHED, wording.after_stop(session))
+        elif session.phase is not Phase.STOPPING:
+            self._conclude(order, Step.FAILED, wording.LIFTED)
+        elif now >= order.time + SLOW_STOP and self._is_due(order, now, float("inf")):
+            look = self._drivers[session.client].look(session)
+            is_blocked = look is not None and look.phase is Phase.BLOCKED
+            text = wording.stopping(self._name(order), is_blocked)
+            self._notices.say(text, quiet=not is_blocked)
+
+    def _tell(self, order: Order) -> None:
+        name, detail = self._name(order), self._journal.attached(order.id, Slot.ANSWER) or ""
+        is_done = order.stage is Stage.DONE
+        text = (wording.done if is_done else wording.failed)(order.verb, name, detail)
+        # A reply to the receipt goes the same way as the reply that it is for.
+        details = store.details(self._journal, order)
+        turn = self._journal.prompt(details["turn"]) if details and is_done else None
+        is_awaited = order.verb is Verb.STOP and self._journal.clock() >= order.time + SLOW_STOP
+        told = OrderMoved(order.id, Step.TOLD)
+        self._notices.say(text, turn, Role.LOOSE, told, quiet=is_done and not is_awaited)
+
+    def _name(self, order: Order) -> str:
+        details = store.details(self._journal, order)
+        return details["name"] if details else "the session"
+
+    def _start(
+        self, order: Order, work: Callable[[], T], done: Callable[[Order, T | Exception], None]
+    ) -> None:
+        def attempt() -> T | Exception:
+            try:
+                return work()
+            except SessionError as expected:
+                return expected
+
+        def finish(result: T | Exception) -> None:
+            done(order, result)
+            self._working.discard(order.id)
+
+        self._working.add(order.id)
+        self._jobs.start(attempt, finish)
+
+    def _conclude(self, order: Order, step: Step, detail: str) -> None:
+        with self._journal.write() as writer:
+            self._end(writer, order, step, detail)
+
+    def _end(self, writer: Writer, order: Order, step: Step, detail: str) -> None:
+        if writer.append(None, OrderMoved(order.id, step)):
+            writer.attach(order.id, Slot.ANSWER, detail)
