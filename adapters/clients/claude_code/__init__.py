@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     import click
 
     from relay_fsm.cli.setup import ClientSetup
+    from relay_fsm.features.sessions.driver import Driver
 
 
 class ClaudeCode(ClientSpec):
@@ -18,6 +19,11 @@ class ClaudeCode(ClientSpec):
         from .session import shows_dialog
 
         return shows_dialog(status_file)
+
+    def driver(self) -> "Driver":
+        from .driver import ClaudeDriver
+
+        return ClaudeDriver()
 
     def setup(self) -> "ClientSetup":
         from .setup import PluginSetup

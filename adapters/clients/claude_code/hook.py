@@ -99,7 +99,7 @@ def _emit(output: Output) -> int:
 def _handle(home: Home, payload: Payload, config: Config, client: Client) -> Output:
     DeskProcess(home).replace_if_suspended(QUIET_SILENCE)  # it may hold the journal's lock
     if payload.event == "SessionStart":
-        return _start_session(home, config, client)
+        return _start_session(home, payload, config, client)
     if take_note(home, payload, config, client, partial(open_journal, home, BRIEF)):
         DeskProcess(home).ensure()
     kind = opening.kind_to_relay(payload, config, client)
@@ -129,11 +129,14 @@ def _observe(home: Home, payload: Payload) -> Evidence | None:
     return observations.evidence_in(payload)
 
 
-def _start_session(home: Home, config: Config, client: Client) -> Output:
+def _start_session(home: Home, payload: Payload, config: Config, client: Client) -> Output:
     marketplace.keep_current(home)
     desk = DeskProcess(home)
-    with open_journal(home, BRIEF):  # so that a broken journal is reported now, to the user
+    with open_journal(home, BRIEF) as journal:  # a broken one is reported now, to the user
         desk.ensure()
+        from . import steering
+
+        steering.record_start(journal, payload, config, client)
     system.ring(home.desk_bell)  # for it to take up this session's variables
     output: Json = {}
     if client.is_attended and (trouble := desk.first_trouble(DESK_START)):

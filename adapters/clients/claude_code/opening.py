@@ -79,7 +79,7 @@ def opened_for(kind: str, payload: Payload, config: Config, client: Client) -> O
         kind,
         standing,
         payload.session,
-        _name(name_of(client.project or payload.text("cwd"))),
+        project_of(payload, client),
         wait,
         hold,
         config.idle,
@@ -90,6 +90,10 @@ def opened_for(kind: str, payload: Payload, config: Config, client: Client) -> O
         client=client.pid,
         status_file=client.status_file,
     )
+
+
+def project_of(payload: Payload, client: Client) -> str:
+    return _name(name_of(client.project or payload.text("cwd")))
 
 
 def _preview(opened: Opened, payload: Payload) -> str:

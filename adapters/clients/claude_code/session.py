@@ -22,6 +22,8 @@ class Client:
         self.pid = int(pid) if pid.isdecimal() and len(pid) < 10 else 0
         self.project = environ.get("CLAUDE_PROJECT_DIR", "")
         self.is_attended = _is_attended(environ)
+        is_watched = environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
+        self.is_background = self.is_attended and not is_watched
         folder = environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
         self.status_file = os.path.join(folder, "sessions", f"{self.pid}.json") if self.pid else ""
 
@@ -42,7 +44,7 @@ class Lookout:
             return e.Quieted(Why.SESSION_CLOSED)
         if os.getppid() != self._launcher:
             return e.Quieted(Why.VANISHED)
-        status = _read_status(opened.status_file)
+        status = read_status(opened.status_file)
         if status.get("sessionId") == opened.session:
             self._saw_session = True
         elif self._saw_session and "sessionId" in status:
@@ -57,13 +59,13 @@ class Lookout:
 
 
 def shows_dialog(status_file: str) -> bool | None:
-    status = _read_status(status_file).get("status")
+    status = read_status(status_file).get("status")
     return None if status is None else status == "waiting"
 
 
 def title_of(session: str, status_file: str) -> "Title | None":
     """The name that the user gave it, or else the one that the client made from its task."""
-    status = _read_status(status_file)
+    status = read_status(status_file)
     name, source = status.get("name"), status.get("nameSource")
     # A derived name is only the folder's, with a hash.
     if status.get("sessionId") != session or source == "derived" or not isinstance(name, str):
@@ -74,7 +76,7 @@ def title_of(session: str, status_file: str) -> "Title | None":
 def stays_busy(path: str) -> bool:
     """Whether work goes on in a session whose turn has just ended."""
     busy = ("busy", "waiting")
-    return not system.wait_for(lambda: _read_status(path).get("status") not in busy, STATUS_LAG)
+    return not system.wait_for(lambda: read_status(path).get("status") not in busy, STATUS_LAG)
 
 
 def _is_attended(environ: Mapping[str, str]) -> bool:
@@ -85,7 +87,7 @@ def _is_attended(environ: Mapping[str, str]) -> bool:
     return entry == "cli" or environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
 
 
-def _read_status(path: str) -> dict[str, Any]:
+def read_status(path: str) -> dict[str, Any]:
     """The file is undocumented, so it may be missing or different."""
     try:
         with open(path, "rb") as file:

@@ -50,6 +50,12 @@ def task(path: str) -> str:
     return next(filter(None, said), "")[:TASK_KEPT]
 
 
+def latest_words(path: str) -> str:
+    """What Claude said last."""
+    said = (_speech(entry) for entry in _latest_first(path) if entry["type"] == "assistant")
+    return next(filter(None, said), "")
+
+
 def wait_for_call(path: str, call: Call) -> None:
     """Give the transcript a moment to reach this call."""
     system.wait_for(lambda: _before(path, call) is not None, LAG, every=0.025)
