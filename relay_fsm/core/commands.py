@@ -20,8 +20,10 @@ SWITCHES = frozenset({"away", "back", "mute", "unmute"})
 ABOUT_A_PROMPT = frozenset({"more", "reveal", "dismiss"})
 
 LONGEST = 40  # characters; anything longer is the owner's own words
+LONGEST_MUTE = 365 * 86_400
 
 _COMMAND = re.compile(r"(?P<slash>/?)(?P<name>\w+)(?:\s+(?P<rest>.+))?")
+_SETTING = re.compile(r"on|off|now|all|mode|(?:until|till|for|\d\S*)(?: \S+){0,3}")
 _UNITS = {
     1: "s sec secs second seconds",
     60: "m min mins minute minutes",
@@ -48,7 +50,7 @@ def read(text: str, names: Collection[str]) -> Command | None:
     if found["rest"] is None:
         return Command(found["name"])
     seconds = duration(found["rest"]) if found["name"] == "mute" else None
-    return Command("mute", seconds) if seconds else None
+    return Command("mute", seconds) if seconds and seconds <= LONGEST_MUTE else None
 
 
 def is_near(text: str, names: Collection[str]) -> bool:
@@ -56,16 +58,18 @@ def is_near(text: str, names: Collection[str]) -> bool:
     found, known = _match(text), {*names, *ABOUT_A_PROMPT}
     if found is None or read(text, known):
         return False
-    if found["rest"] is not None:
-        return bool(found["slash"]) and found["name"] in known
-    return bool(found["slash"] or meant_by(text, names))
+    return bool(meant_by(text, names) or (found["slash"] and found["rest"] is None))
 
 
 def meant_by(text: str, names: Collection[str]) -> str | None:
-    """The command that it misspells. Short ones are a letter away from too many real words."""
+    """The command that it misspells or misuses. A short one is a letter from many real words."""
     if (found := _match(text)) is None:
         return None
     typed, known = found["name"], sorted({*names, *ABOUT_A_PROMPT})
+    if rest := found["rest"]:
+        if typed in known and (found["slash"] or _SETTING.fullmatch(rest)):
+            return typed
+        return rest if typed == "show" and rest in known else None
     shuffled = [name for name in known if name[0] == typed[0] and sorted(name) == sorted(typed)]
     candidates = [name for name in known if found["slash"] or len(name) > 4]
     return next(iter(shuffled or get_close_matches(typed, candidates, 1, 0.85)), None)

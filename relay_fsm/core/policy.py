@@ -25,6 +25,7 @@ class Reading:
 class Presence:
     switch: bool  # the owner said `away`
     reading: Reading | None
+    is_muted: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ def by_presence(
     if prompt.state is not State.HELD:
         comes_back = owner is Owner.PRESENT and can_come_back(prompt)
         return e.HandedBack(Why.RETURNED) if comes_back else None
+    if presence.is_muted and prompt.standing is Standing.BESIDE_DIALOG:
+        return None  # by the end of it, the owner may be back
     if prompt.standing is Standing.DIRECT:
         return e.Dispatched(Cause.DIRECT)
     if owner is Owner.AWAY:

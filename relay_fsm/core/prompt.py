@@ -153,6 +153,8 @@ class Prompt(NamedTuple):
             return self.sent + self.wait
         if self.dispatched is None or self.standing is Standing.BESIDE_DIALOG:
             return self.opened + self.hold
+        if self.standing is Standing.AFTER_TURN:  # it keeps nobody waiting either
+            return self.opened + LONGEST_WAIT
         timeout = min(self.wait, SEND_TIMEOUT) if self.lets_go_early else self.wait
         return min(self.dispatched + timeout, self.opened + LONGEST_WAIT)
 

@@ -55,7 +55,7 @@ _DOUBTS = {
     Doubt.TWO_NAMED: "its tag and the message that it quotes are not the same prompt",
     Doubt.NO_PROMPT_NAMED: "the message that it quotes is not a prompt",
     Doubt.UNKNOWN_MESSAGE: "the relay does not know the message that it answers",
-    Doubt.ACKNOWLEDGES: "to a notice, that may only mean “understood”",
+    Doubt.ACKNOWLEDGES: "to a notice, that may only mean “understood”, whereas y means yes",
     Doubt.OLD_AMONG_NOTES: "among your notes, a plain answer counts only for five minutes",
     Doubt.SEVERAL: "more than one prompt is waiting",
     Doubt.OTHER_VOICE: "it may have been meant for someone else in this chat",

@@ -7,10 +7,10 @@ from logging import Logger
 from relay_fsm import ports
 from relay_fsm.config import Config
 from relay_fsm.core import events as e
-from relay_fsm.core import machine, wording
+from relay_fsm.core import machine, routing, wording
 from relay_fsm.core.chat import Message, Reply
 from relay_fsm.core.display.text import Text
-from relay_fsm.core.events import Cause, Why
+from relay_fsm.core.events import Cause, Role, Why
 from relay_fsm.core.prompt import Prompt
 from relay_fsm.desk.chat_commands import ChatCommands
 from relay_fsm.desk.features import Services
@@ -181,7 +181,9 @@ class Desk:
             if exposed:
                 # A prompt can wait all day, and a poor connection must not ring for it all day.
                 warned, self._warned = self._warned, {mention.prompt.id for mention in exposed}
-                self._outbox.notices.say(wording.gap(exposed, now), quiet=self._warned <= warned)
+                waiting = [prompt for prompt in self.live if prompt.is_waiting]
+                text, only = wording.gap(exposed, now), routing.only_one(waiting)
+                self._outbox.notices.say(text, only, Role.LOOSE, quiet=self._warned <= warned)
             health.exposed = set()
         if health.unreadable_untold and any(prompt.is_waiting for prompt in self.live):
             self._outbox.notices.notice(wording.unreadable(health.unreadable))

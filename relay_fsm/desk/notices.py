@@ -86,6 +86,12 @@ class Notices:
     def next_parts(self) -> list[Send]:
         return [notice.parts[0] for notice in self._queue if notice.parts]
 
+    @property
+    def is_responding(self) -> bool:
+        """Whether the response to a command has yet to be posted."""
+        loose = (send.item for send in self.next_parts if send.lanes == (LOOSE,))
+        return any(isinstance(item, Message) and item.quiet for item in loose)
+
     def drop_stale(self, open_prompts: set[str]) -> None:
         self._queue = [
             notice

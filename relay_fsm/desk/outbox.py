@@ -129,8 +129,11 @@ class Outbox:
         may_apologise: bool,
         now: float,
     ) -> Iterator[Send]:
+        # The response to `away` or `unmute` goes first, so that a prompt has the last word.
+        is_responding = self.notices.is_responding and LOOSE not in self._backoffs
         # In a queue, what the owner or a session is waiting for goes ahead of the other prompts.
-        yield from self._pieces([p for p in free if p.lets_go_early or not self._is_paced], live)
+        may_wait = self._is_paced or is_responding
+        yield from self._pieces([p for p in free if p.lets_go_early or not may_wait], live)
         yield from self._owed.endings([p for p in free if p.is_untold], live)
         if self._journal.flag(e.DAMAGE_UNTOLD):
             yield damage_notice()

@@ -37,7 +37,9 @@ class Watch:
 
     def step(self, now: float, live: list[Prompt], summoned: set[str]) -> None:
         """Record whatever is due."""
-        presence = Presence(self._journal.flag(e.AWAY), self._reading)
+        is_held = any(prompt.state is State.HELD for prompt in live)
+        is_muted = is_held and switches.muted_for(self._journal, now) > 0
+        presence = Presence(self._journal.flag(e.AWAY), self._reading, is_muted)
         self._read_presence(live, presence, now)
         home = self._journal.home
         self._hooks_gone = {

@@ -75,9 +75,9 @@ def test_mute_holds_a_prompt_back(relay, phone):
     phone.say("/mute 2h")
     phone.sees("Muted for 2 h")
     hook = relay.hook(bash("second"))
-    relay.wait_for_row("SELECT 1 FROM prompts WHERE state = 'sending'")
+    relay.wait_for_row("SELECT 1 FROM prompts WHERE state = 'held'")
     phone.say("/status")
-    phone.sees("second", "not sent yet", "Muted for another 2 h")
+    phone.sees("Blocked at the keyboard", "second", "Muted for another 2 h")
     assert "Muted for another 2 h" in relay.cli("status").stdout
     phone.say("/unmute")
     phone.approve(phone.sees("second", "wants"))

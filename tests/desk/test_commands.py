@@ -42,6 +42,11 @@ def test_so_does_one_that_is_said_to_a_prompt(notes, text):
         ("/away now", "/away"),
         ("/mute until lunch", "/mute 45m"),
         ("/mute 0", "/mute 45m"),
+        ("mute until tomorrow", "/mute 45m"),
+        ("mute 1 week", "/mute 45m"),
+        ("/mute 99999999999d", "/mute 45m"),
+        ("away off", "/away"),
+        ("show more", "/more"),
         ("/yes", "no command"),
     ],
 )
@@ -53,7 +58,16 @@ def test_a_near_command_decides_nothing(world, payload, text, advice):
 
 
 @pytest.mark.parametrize(
-    "text", ["black", "start", "commit", "mute the logger", "help me with it", "/tmp/out is wrong"]
+    "text",
+    [
+        "black",
+        "start",
+        "commit",
+        "mute the logger",
+        "help me with it",
+        "back it up first",
+        "/tmp/out is wrong",
+    ],
 )
 def test_other_words_are_no_command(world, text):
     hook = world.fire(turn())

@@ -4,6 +4,7 @@ import pytest
 
 from relay_fsm.core.chat import Vote
 from relay_fsm.core.prompt import LONGEST_WAIT
+from relay_fsm.ports import ChannelError, Link
 from tests.support.payloads import bash, form, plan, questions, result_of, subagent_bash, turn
 
 HEADLESS = {"CLAUDE_CODE_SESSION_ATTENDED": "0"}
@@ -131,3 +132,23 @@ def test_status_lists_what_is_blocked_at_the_keyboard(world):
     assert held.tag not in status
     world.fire(result_of(bash("make test")))
     assert "make test" not in world.say("status")[0]
+
+
+def test_after_an_outage_one_more_plain_yes_is_enough(world):
+    hook = world.fire(bash())
+    world.hear(ChannelError("Down.", name="Down"))
+    world.wait(900)
+    world.hear(Link.CONNECTED)
+    world.say("y", queued=800, ago=800)
+    world.wait(10)
+    world.say("y")
+    assert hook.decision == {"behavior": "allow"}
+
+
+def test_among_notes_a_status_makes_an_old_prompt_fresh_again(notes):
+    hook = notes.fire(bash())
+    notes.wait(1200)
+    notes.say("status")
+    notes.wait(3)
+    notes.say("y")
+    assert hook.decision == {"behavior": "allow"}

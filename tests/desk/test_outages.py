@@ -184,7 +184,7 @@ def test_a_gap_is_survived_and_announced(world, request_, gap):
     [notice] = world.wait(3)
     assert "one may be lost" in notice
     assert hook.tag in notice
-    assert world.react(world.chat[-1]) == [], "acknowledging the notice approves nothing"
+    assert "understood" in world.react(world.chat[-1])[0], "which approves nothing"
     assert hook.is_running
 
 

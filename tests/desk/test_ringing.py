@@ -174,3 +174,34 @@ def test_under_mute_the_owner_still_gets_responses(world):
     assert "✓ Allowed" in world.react(hook.message)[0]
     world.say("go on with it", quote=old.message)
     assert "> go on with it" in new.output.wake
+
+
+@pytest.mark.parametrize(("before", "command"), [("/mute", "/unmute"), ("back", "away")])
+def test_a_prompt_that_a_command_lets_out_takes_a_plain_yes(world, before, command):
+    world.computer.idle = 0 if command == "away" else 1000
+    world.say(before)
+    hook = world.fire(bash())
+    world.say(command)
+    world.wait(3)
+    world.say("y")
+    assert hook.decision == {"behavior": "allow"}
+
+
+def test_a_turn_outlasts_a_long_mute_and_is_no_rival_meanwhile(world):
+    hook = world.fire(bash())
+    world.say("/mute 3h")
+    finished = world.fire(turn("Which branch?", session_id="b"))
+    world.say("more", quote=hook.message)
+    world.wait(3)
+    world.say("y")
+    assert hook.decision == {"behavior": "allow"}
+    world.wait(3 * 3600)
+    assert ("Which branch?" in finished.message.text, finished.is_running) == (True, True)
+
+
+def test_the_end_of_a_mute_sends_nothing_to_an_owner_who_is_back(world):
+    world.say("/mute 10m")
+    hook = world.fire(bash())
+    world.wait(300)
+    world.computer.idle = 0
+    assert (world.wait(600), hook.is_running) == ([], True)

@@ -176,15 +176,15 @@ def test_text_written_under_another_message_does_not_count_once_the_prompt_is_la
     assert hook.is_running
 
 
-@pytest.mark.parametrize("returns_first", ["prompt", "status"])
+@pytest.mark.parametrize("returns_first", ["prompt", "notice"])
 def test_a_slow_message_that_lands_after_the_prompt_has_the_last_word(world, returns_first):
     world.sends_return = False
     world.settings["idle"] = 0
-    world.say("status")
+    world.say("y")
     hook = world.fire(bash())
-    status, prompt = world.jobs.pending
+    notice, prompt = world.jobs.pending
     prompt.run()
-    for job in (prompt, status) if returns_first == "prompt" else (status, prompt):
+    for job in (prompt, notice) if returns_first == "prompt" else (notice, prompt):
         world.wait(1)
         world.jobs.finish(job)
     world.sends_return = True

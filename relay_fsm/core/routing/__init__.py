@@ -1,6 +1,6 @@
 """Which prompt a reply belongs to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from relay_fsm.core import commands
@@ -187,13 +187,21 @@ def _by_elimination(reply: Reply, scene: Scene) -> Route:
     may_be_a_note = scene.chat.holds_notes and not is_yes_or_no(reply.text)
     if not waiting:
         return Ignore() if may_be_a_note else Tell(Notice.NOTHING_WAITING)
-    is_stale = all(p.sent is not None and scene.now - p.sent >= FRESH for p in waiting)
+    is_stale = all(_has_scrolled_away(prompt, scene) for prompt in waiting)
     if scene.chat.holds_notes and (is_stale or not _is_bare(reply, waiting)):
         if not may_be_a_note:
             return Hint(Doubt.OLD_AMONG_NOTES)
         return Ignore() if all(prompt.hinted for prompt in waiting) else Hint(Doubt.NOTE)
-    doubt = about_plain_text(reply, scene)
-    return Hint(doubt) if doubt else Deliver(waiting[0], Move(reply.text.strip()))
+    # What the phone cannot have, such as a turn that mute holds back, is no rival.
+    shown = [prompt for prompt in waiting if prompt.is_shown] or waiting
+    doubt = about_plain_text(reply, replace(scene, open=tuple(shown)))
+    return Hint(doubt) if doubt else Deliver(shown[0], Move(reply.text.strip()))
+
+
+def _has_scrolled_away(prompt: Prompt, scene: Scene) -> bool:
+    """Whether it is long since the relay sent it, or anything about it."""
+    posted = (post.posted or 0 for post in scene.latest if post.prompt == prompt.id)
+    return prompt.sent is not None and scene.now - max([prompt.sent, *posted]) >= FRESH
 
 
 def _is_bare(reply: Reply, waiting: list[Prompt]) -> bool:
