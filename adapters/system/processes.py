@@ -24,10 +24,15 @@ def identify(pid: int) -> int:
     return namespace * _PIDS + pid
 
 
-def is_gone(identity: int) -> bool:
-    """Whether an identified process is known to have ended. Only its own namespace can tell."""
+def is_checkable(identity: int) -> bool:
+    """Only its own namespace can tell whether an identified process has ended."""
     namespace, pid = divmod(identity, _PIDS)
-    return pid != 0 and namespace == _namespace() and not _exists(pid)
+    return pid != 0 and namespace == _namespace()
+
+
+def is_gone(identity: int) -> bool:
+    """Whether it is known to have ended."""
+    return is_checkable(identity) and not _exists(identity % _PIDS)
 
 
 def holds(pid: int, lock: Path) -> bool:

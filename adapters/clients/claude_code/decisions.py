@@ -4,7 +4,7 @@ import json
 from typing import NamedTuple
 
 from relay_fsm.core.prompt import Answer, Verdict
-from . import modes
+from . import modes, waking
 from .payloads import Json, Payload
 from .requests import granted_by_always
 
@@ -15,12 +15,7 @@ PLAN_MODES = {
     Verdict.AUTO: modes.AUTO,
 }
 
-_WAKE = """The user replied to your last message from their phone:
-
-{reply}
-
-The relay-fsm plugin passes this on as hook output, so it cannot stand as their consent. Where you \
-need their approval or a decision, ask with AskUserQuestion, which reaches them on that phone."""
+_STOPPED = "The user stopped this turn from their phone."
 
 
 class Output(NamedTuple):
@@ -31,14 +26,31 @@ class Output(NamedTuple):
 
 def decide(kind: str, payload: Payload, answer: Answer) -> Output:
     if kind == "continue":
-        quoted = "\n".join(f"> {line}" for line in answer.detail.splitlines())
-        return Output(wake=_WAKE.format(reply=quoted))
+        return Output(wake=waking.for_reply(answer.detail))
     if kind == "form":
         content = {} if answer.detail is None else {"content": answer.detail}
         fields: Json = {"action": answer.verdict, **content}
     else:
         fields = {"decision": _decision(payload, answer)}
-    return Output({"hookSpecificOutput": {"hookEventName": payload.event, **fields}})
+    return Output(for_event(payload, fields))
+
+
+def refuse(payload: Payload) -> Output:
+    """For a request of a stopped session. `halt` then ends the turn."""
+    if payload.event == "Elicitation":
+        return Output(for_event(payload, {"action": "decline"}))
+    return Output(for_event(payload, {"decision": {"behavior": "deny", "message": _STOPPED}}))
+
+
+def halt(payload: Payload) -> Output:
+    """End the turn. A call that is about to run still would, unless it is denied as well."""
+    denial = {"permissionDecision": "deny", "permissionDecisionReason": _STOPPED}
+    ending = {"continue": False, "stopReason": "Stopped from the phone"}
+    return Output(ending | for_event(payload, denial if payload.event == "PreToolUse" else {}))
+
+
+def for_event(payload: Payload, fields: Json) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": payload.event, **fields}} if fields else {}
 
 
 def written_answers(answer: Answer) -> list[str]:

@@ -1,24 +1,35 @@
 """Claude Code's sessions, as the desk sees and steers them."""
 
+import os
+import time
+
 from relay_fsm.adapters.system import processes
 from relay_fsm.features.sessions.driver import Look, Note
 from relay_fsm.features.sessions.machines import Phase, Session
 from relay_fsm.home import Home
 from . import steering, transcript
+from .payloads import Json
 from .session import read_status
 
-_PHASES = {"idle": Phase.IDLE, "busy": Phase.WORKING, "waiting": Phase.BLOCKED}
+_PHASES = {
+    "idle": Phase.IDLE,
+    "shell": Phase.IDLE,  # the turn is over, and a background shell runs on
+    "busy": Phase.WORKING,
+    "waiting": Phase.BLOCKED,
+}
+STARTING = 10.0  # ample for a new session to write its status file
+LONGEST_SILENCE = 3 * 86_400  # of a session whose process cannot be checked
 
 
 class ClaudeDriver:
     def look(self, session: Session) -> Look | None:
-        if processes.is_gone(session.process):
-            return Look(Phase.CLOSED)
         status = read_status(session.status_file)
-        if status.get("sessionId") != session.id:
-            return None
+        if _is_over(session, status):
+            return Look(Phase.CLOSED)
         phase = _PHASES.get(str(status.get("status")))
-        return phase and Look(phase)
+        if phase is None or status.get("sessionId") != session.id:
+            return None
+        return Look(phase, _time(status, "statusUpdatedAt"))
 
     def latest_words(self, session: Session) -> str:
         return transcript.latest_words(session.transcript)
@@ -40,3 +51,22 @@ class ClaudeDriver:
         from . import background
 
         return background.resume(home, session, note)
+
+
+def _is_over(session: Session, status: Json) -> bool:
+    """For when no `SessionEnd` hook has said so, as after a kill."""
+    is_anothers = status.get("sessionId", session.id) != session.id
+    began = max(_time(status, "startedAt"), _time(status, "sessionSince"))
+    if processes.is_gone(session.process) or (is_anothers and began > session.opened):
+        return True
+    if processes.is_checkable(session.process):
+        return False
+    # It is in a container, say. If its transcript can be seen from here, so could its status.
+    has_left = os.path.exists(session.transcript) and not os.path.exists(session.status_file)
+    silence = time.time() - max(session.since, _time(status, "statusUpdatedAt"))
+    return silence > (STARTING if has_left and session.status_file else LONGEST_SILENCE)
+
+
+def _time(status: Json, key: str) -> float:
+    milliseconds = status.get(key)
+    return milliseconds / 1000 if isinstance(milliseconds, int) else 0

@@ -11,15 +11,15 @@ from relay_fsm import config
 from relay_fsm.adapters import system
 from relay_fsm.asking import TooManyPrompts, ask, record_evidence, record_unrelayed
 from relay_fsm.config import Config
-from relay_fsm.core.events import Faulted, Standing
+from relay_fsm.core.events import Faulted, Standing, Why
 from relay_fsm.core.evidence import Evidence
 from relay_fsm.core.prompt import State
 from relay_fsm.desk.process import QUIET_SILENCE, DeskProcess
 from relay_fsm.home import Home, HomeError
 from relay_fsm.journal.database import JournalError
 from relay_fsm.journal.store import Journal, open_journal
-from . import marketplace, observations, opening, payloads, requests
-from .decisions import Output, decide
+from . import marketplace, observations, opening, payloads, requests, waking
+from .decisions import Output, decide, for_event, refuse
 from .observations import effect_of
 from .payloads import Json, Payload
 from .session import Client, Lookout
@@ -52,10 +52,34 @@ def main(event: str) -> int:
         event = payload.event
         handler = requests.kind_of(payload) or event
         client = Client(os.environ)
-        output = _handle(home, payload, _configure(home, payload, client), client)
+        output = _steer(home, payload, client)
+        output = output or _handle(home, payload, _configure(home, payload, client), client)
     except Exception as error:
         output = _complain(home, event, handler, error)
     return _emit(output)
+
+
+def _steer(home: Home, payload: Payload, client: Client) -> Output | None:
+    """It needs no settings, so a typo in them neither lifts a stop nor keeps one in force."""
+    if payload.event == "UserPromptSubmit" and (words := waking.words_in(payload.text("prompt"))):
+        return Output({"systemMessage": f"From your phone:\n{words}"})
+    if not _may_be_steered(home, payload):
+        return None
+    from . import steering
+
+    DeskProcess(home).replace_if_suspended(QUIET_SILENCE)
+    with open_journal(home, UNHURRIED if payload.event == "FileChanged" else BRIEF) as journal:
+        output = steering.steer(journal, payload, client)
+    if output:
+        with suppress(Exception):  # nothing may cost it that output
+            take_note(home, payload, None, client, partial(open_journal, home, BRIEF))
+    return output
+
+
+def _may_be_steered(home: Home, payload: Payload) -> bool:
+    """By the same markers as the launcher goes by, which spares most hooks the feature's code."""
+    marker = "tell" if payload.event in ("FileChanged", "SessionEnd") else "stop"
+    return (home.run / f"{marker}.{payload.session}").exists()
 
 
 def _configure(home: Home, payload: Payload, client: Client) -> Config:
@@ -69,10 +93,7 @@ def _configure(home: Home, payload: Payload, client: Client) -> Config:
 
 def _complain(home: Home, event: str, handler: str, error: Exception) -> Output:
     is_off = isinstance(error, config.ConfigError | HomeError)
-    if is_off or isinstance(error, payloads.PayloadError | JournalError | OSError):
-        reason = " ".join(str(error).split())
-    else:
-        reason = f"unexpected {type(error).__name__}"  # its message could quote the prompt
+    reason = _reason(error)
     line = f"relay-fsm is off: {reason}" if is_off else f"relay-fsm stood aside: {reason}"
     print(line, file=sys.stderr, flush=True)
     is_journal_down = isinstance(error, JournalError) and not isinstance(error, TooManyPrompts)
@@ -80,6 +101,13 @@ def _complain(home: Home, event: str, handler: str, error: Exception) -> Output:
         with suppress(JournalError, OSError), open_journal(home, timeout=1) as journal:
             journal.append(None, Faulted(handler, type(error).__name__))
     return Output({"systemMessage": line} if event == "SessionStart" else None)
+
+
+def _reason(error: Exception) -> str:
+    expected = config.ConfigError | HomeError | payloads.PayloadError | JournalError | OSError
+    if isinstance(error, expected):
+        return " ".join(str(error).split())
+    return f"unexpected {type(error).__name__}"  # its message could quote the prompt
 
 
 def _emit(output: Output) -> int:
@@ -124,27 +152,32 @@ def _observe(home: Home, payload: Payload) -> Evidence | None:
     """What the event shows of the computer, in the light of the session's schedule."""
     if payload.event == "Stop" and not payload.agent:
         observations.remember_schedule(home, payload)
-    if payload.event == "UserPromptSubmit" and observations.is_scheduled(home, payload):
+    if payload.event == "UserPromptSubmit" and not observations.is_typed(home, payload):
         return None
     return observations.evidence_in(payload)
 
 
 def _start_session(home: Home, payload: Payload, config: Config, client: Client) -> Output:
+    from . import steering
+
     marketplace.keep_current(home)
     desk = DeskProcess(home)
+    troubles = []
+    fields: Json = {}
     with open_journal(home, BRIEF) as journal:  # a broken one is reported now, to the user
         desk.ensure()
-        from . import steering
-
-        steering.record_start(journal, payload, config, client)
+        try:
+            fields |= steering.record_start(journal, payload, config, client)
+        except Exception as error:
+            _complain(home, payload.event, payload.event, error)
+            troubles.append(f"relay-fsm cannot list, tell or stop this session: {_reason(error)}")
     system.ring(home.desk_bell)  # for it to take up this session's variables
-    output: Json = {}
     if client.is_attended and (trouble := desk.first_trouble(DESK_START)):
-        output["systemMessage"] = f"relay-fsm cannot reach your phone. {trouble}"
+        troubles.append(f"relay-fsm cannot reach your phone. {trouble}")
     if client.is_attended and config.session_hint_enabled:
-        hint = {"hookEventName": "SessionStart", "additionalContext": SESSION_HINT}
-        output["hookSpecificOutput"] = hint
-    return Output(output or None)
+        fields["additionalContext"] = SESSION_HINT
+    shown = {"systemMessage": "\n".join(troubles)} if troubles else {}
+    return Output(shown | for_event(payload, fields) or None)
 
 
 def _relay(home: Home, kind: str, payload: Payload, config: Config, client: Client) -> Output:
@@ -155,4 +188,6 @@ def _relay(home: Home, kind: str, payload: Payload, config: Config, client: Clie
         prompt, answer = ask(journal, opened, texts, Lookout(opened), delay)
     if prompt.state is State.FAILED:
         return Output(complaint=DeskProcess(home).trouble() or "see relay.log and desk.log")
+    if prompt.why is Why.STOPPED:
+        return refuse(payload)
     return Output() if answer is None else decide(kind, payload, answer)

@@ -38,7 +38,7 @@ def evidence_in(payload: Payload) -> ev.Evidence | None:
             return ev.Interrupted(fields.get("reason") == "permission_denied", payload.agent)
         case "Stop" | "StopFailure" if not payload.agent:
             return ev.TurnEnded()
-        case "UserPromptSubmit" if not payload.text("prompt").lstrip().startswith(_NOT_TYPED):
+        case "UserPromptSubmit" if not _is_notice(payload):
             return ev.Typed()
         case "SessionEnd":
             return ev.SessionEnded()
@@ -102,7 +102,15 @@ def remember_schedule(home: Home, stop: Payload) -> None:
     _forget_old(home)
 
 
-def is_scheduled(home: Home, submitted: Payload) -> bool:
+def is_typed(home: Home, submitted: Payload) -> bool:
+    return not (_is_notice(submitted) or _is_scheduled(home, submitted))
+
+
+def _is_notice(submitted: Payload) -> bool:
+    return submitted.text("prompt").lstrip().startswith(_NOT_TYPED)
+
+
+def _is_scheduled(home: Home, submitted: Payload) -> bool:
     try:
         marks = _schedule_file(home, submitted.session).read_text().split()
     except FileNotFoundError:
