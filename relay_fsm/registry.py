@@ -156,5 +156,12 @@ def projections() -> "list[Projection]":
     return [found for feature in features() if (found := feature.projection())]
 
 
+def projection_of(kind: type) -> "Projection | None":
+    """The one with this type of event. The likeliest is tried first, since some load slowly."""
+    modules = sorted(FEATURES.values(), key=lambda name: not kind.__module__.startswith(name))
+    found = (import_module(module).SPEC.projection() for module in modules)
+    return next((p for p in found if p and any(k is kind for k, _ in p.events.values())), None)
+
+
 def _load(modules: Mapping[str, str]) -> list[Any]:
     return [import_module(module).SPEC for module in modules.values()]

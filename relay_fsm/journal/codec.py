@@ -112,7 +112,8 @@ def revive(kind: Callable[..., T], row: Sequence[Any]) -> T:
 @cache
 def _stored_names(kind: type) -> tuple[str, list[tuple[str, bool]]]:
     """The type of event, and each field's key with whether it is left out while unset."""
-    formats = EVENTS if kind in NAMES else _of_features()
+    owner = None if kind in NAMES else registry.projection_of(kind)
+    formats = owner.events if owner else EVENTS
     name, keys = next((name, keys) for name, (k, keys) in formats.items() if k is kind)
     return name, [(key.rstrip("?"), key.endswith("?")) for key in keys.split()]
 

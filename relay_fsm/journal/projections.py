@@ -41,8 +41,7 @@ def tables() -> list[str]:
 @cache
 def owner_of(kind: type) -> Projection | None:
     """The projection that has this type of event, unless it is one of the relay's own."""
-    owners = [] if kind in NAMES else registry.projections()
-    return next((p for p in owners if any(k is kind for k, _ in p.events.values())), None)
+    return None if kind in NAMES else registry.projection_of(kind)
 
 
 def project(db: Connection, entry: Entry, before: Prompt | None) -> Prompt | None:
