@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import click
 
     from relay_fsm.cli.doctor import Finding
-    from relay_fsm.cli.setup import ChannelSetup, ClientSetup
+    from relay_fsm.cli.setup import ChannelSetup, ClientSetup, FeatureSetup
     from relay_fsm.config import Config
     from relay_fsm.desk.features import Feature, Services
     from relay_fsm.features.sessions.driver import Driver
@@ -106,6 +106,10 @@ class FeatureSpec(Spec):
 
     def projection(self) -> "Projection | None":
         """Its events, and the tables that follow from them."""
+        return None
+
+    def setup(self) -> "FeatureSetup | None":
+        """Its part in `setup`."""
         return None
 
     def check(self, home: "Home", config: "Config") -> "Iterable[Finding]":

@@ -1,4 +1,4 @@
-"""`setup`, and the part that each channel and client plays in it and in `doctor`."""
+"""`setup`, and the part that each channel, client and feature plays in it and in `doctor`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -82,6 +82,13 @@ class ClientSetup:
 
     def check(self, home: Home) -> Iterable[Finding]:
         return ()
+
+
+class FeatureSetup:
+    options: Sequence[click.Option] = ()  # they set keys as a channel's flags do
+
+    def set_up(self, draft: Draft, interview: Interview) -> None:
+        """Offer what the draft lacks. Every question must have a default."""
 
 
 def setup_for(config: Config) -> ChannelSetup:

@@ -27,6 +27,7 @@ from relay_fsm.ports import ChannelError
 _CHANNELS = {way: name for name, spec in registry.channels().items() for way in spec.setups()}
 _WAYS = {way.name: way for way in _CHANNELS}
 _CLIENTS = [client.setup() for client in registry.clients()]
+_FEATURES = [part for feature in registry.features() if (part := feature.setup())]
 
 # Each way, with the flags that it takes and some other may not.
 _TAKES = {name: [*(str(o.name) for o in w.options), *w.shares] for name, w in _WAYS.items()}
@@ -48,6 +49,7 @@ _OPTIONS: list[click.Parameter] = [
     Option(["--pair"], is_flag=True, help="Show afresh that the chat is yours, by a code."),
     Option(["--pair-wait"], **_WAIT, help="How long a QR code's scan may take."),
     Option(["--import", "source"], type=_FILE, help=f"The config.json of {' or '.join(_IMPORTS)}."),
+    *(option for part in _FEATURES for option in part.options),
     *(option for client in _CLIENTS for option in client.options),
     Option(["--test/--no-test"], default=True, help="End with a prompt to answer on the phone."),
     Option(["--test-wait"], **_WAIT, help="How long that prompt waits, or a new chat's code."),
@@ -69,9 +71,10 @@ def setup(**flags: Any) -> None:
         way.set_up(draft, interview)
     except ChannelError as error:
         raise click.ClickException(str(error)) from None
-    if draft.is_changed:
-        with desk.stopped(draft.home):  # so that its next report is about these settings
-            draft.save()
+    _save(draft)  # so that leaving at a later question does not lose the account
+    for feature in _FEATURES:
+        feature.set_up(draft, interview)
+    _save(draft)
     if draft.is_written:
         click.echo(f"Wrote {draft.home.config}.")
     missing = [what for client in uninstalled if (what := client.install(draft.home, interview))]
@@ -81,6 +84,12 @@ def setup(**flags: Any) -> None:
         raise click.ClickException(f"The relay is set up, but {' and '.join(missing)}.")
     click.echo("Done. If anything seems wrong later, run `relay-fsm doctor`.")
     click.echo(f"\n{_behaviour(draft.config().idle)}")
+
+
+def _save(draft: Draft) -> None:
+    if draft.is_changed:
+        with desk.stopped(draft.home):  # so that its next report is about these settings
+            draft.save()
 
 
 def _behaviour(idle: float) -> str:
