@@ -1,5 +1,6 @@
 """Sessions from the phone: seeing, telling, stopping, starting and resuming them."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, ClassVar
 
 from relay_fsm import registry
@@ -7,7 +8,10 @@ from relay_fsm.config import Config, Key, values
 from relay_fsm.registry import FeatureSpec
 
 if TYPE_CHECKING:
+    from relay_fsm.cli.doctor import Finding
+    from relay_fsm.cli.setup import FeatureSetup
     from relay_fsm.desk.features import Feature, Services
+    from relay_fsm.home import Home
     from relay_fsm.journal.projections import Projection
 
 
@@ -34,6 +38,16 @@ class Sessions(FeatureSpec):
         from .store import SessionTables
 
         return SessionTables()
+
+    def setup(self) -> "FeatureSetup":
+        from .setup import ProjectsSetup
+
+        return ProjectsSetup()
+
+    def check(self, home: "Home", config: Config) -> "Iterable[Finding]":
+        from .setup import check
+
+        return check(SessionsConfig(config).projects)
 
 
 SPEC = Sessions()
