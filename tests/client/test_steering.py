@@ -67,6 +67,8 @@ def made(client):
 
 def test_a_session_is_listed_and_told_when_busy_blocked_and_idle(client, phone, relay, begin):
     (client.project / "inner").mkdir()
+    # Such a hook of the user's own makes the client drop the watch at the first `cd`.
+    client.configure(hooks={"CwdChanged": [{"hooks": [{"type": "command", "command": "true"}]}]})
     client.api.reply(text("This takes a while."), tool("Bash", command=WAIT), when="Begin")
     client.api.reply(tool("Bash", command="touch asked"), when="note 1")
     client.api.reply(tool("Bash", command="cd inner"), when="note 3")

@@ -107,6 +107,7 @@ def test_a_session_that_cannot_be_recorded_says_so_and_keeps_its_hint(relay):
 
 
 def test_recording_loads_nothing_slow(relay):
+    start(relay)  # the first also starts the desk
     timed = script(relay.folder / "python", f'exec {sys.executable} -X importtime "$@"')
     loaded = relay.hook(recorded("SessionStart.startup"), SIGNAL_CC_PYTHON=timed).finish().stderr
     assert "sessions.store" in loaded
