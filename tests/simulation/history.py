@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 from unittest.mock import patch
@@ -64,6 +65,9 @@ class History:
         world.sends_return = False
         world.settings |= random.choice([{"wait": 8}, {"wait": 40}, {"wait": 600}, {}])
         world.settings["listen"] = 700
+        for session in "abc" if (has_sessions := random.random() < 0.5) else "":
+            world.open_session(session, is_background=session == "c")
+        self._steers = 3 if has_sessions else 0
         world.settings["idle"] = random.choice([0, 60])
 
     def run(self):
@@ -77,6 +81,8 @@ class History:
             self.aim: random.choice([2, 10]),
             self.blurt: random.choice([1, 6]),
             self.jot: 1,
+            self.steer: self._steers,
+            self.work: self._steers,
             self.toggle_phone: random.choice([0, 0, 2]),
         }
         weights |= {self.deliver: 3, self.send: random.choice([3, 10])}
@@ -86,6 +92,7 @@ class History:
             self._do(action)
         self._faults.stop()
         self._post += self._owner.toggle_phone()
+        self._world.driver.phases = dict.fromkeys(self._world.driver.phases, "idle")
         for pause in (0, 3, 61, 61, 700, 61 if "wait" in self._world.settings else LONGEST_WAIT):
             self._world.now += pause
             self._do(self.flow)
@@ -116,6 +123,7 @@ class History:
             for job in jobs:
                 world.jobs.finish(job)
             self._look(world.hooks)
+            self._take_notes()
             if not jobs and seq == world.journal.last_seq():
                 return
         raise AssertionError("the desk never comes to rest")
@@ -124,6 +132,7 @@ class History:
         self._world.now += self._random.choice([0.3, 1, 1, 2.1, 2.1, 2.1, 4, 6, 11])
         self._step()
         self._look(hook for hook in self._world.hooks if self._random.random() < 0.5)
+        self._take_notes()
 
     def aim(self):
         self._mail(self._owner.aim())
@@ -133,6 +142,17 @@ class History:
 
     def jot(self):
         self._mail(self._owner.jot())
+
+    def steer(self):
+        self._mail(self._owner.steer())
+
+    def work(self):
+        """A session changes what it is doing, or whether its hook comes when it is nudged."""
+        driver, session = self._world.driver, self._random.choice("abc")
+        if self._random.random() < 0.2:
+            driver.deaf ^= {session}
+        elif driver.phases[session] != "closed":
+            driver.phases[session] = self._random.choice(["working", "working", "idle", "blocked"])
 
     def toggle_phone(self):
         """It goes offline, or comes back and hands over what was written meanwhile."""
@@ -209,6 +229,10 @@ class History:
                 for send in () if job.renders else getattr(job.work, "args", ()):
                     if isinstance(send.item, Message) and send.item.buttons:  # a last part
                         self._owner.completed.add(tag_in(send.item.text.plain))
+
+    def _take_notes(self):
+        with suppress(Crash, sqlite3.OperationalError):  # it is the hook that dies
+            self._world.driver.hook(self._world.journal)
 
     @staticmethod
     def _look(hooks):

@@ -9,6 +9,7 @@ from relay_fsm.core import events as e
 from relay_fsm.journal import projections, switches, upkeep
 from relay_fsm.journal.queries import Queries
 from tests.simulation.owner import tag_in
+from tests.simulation.steering import Steering
 
 # The words that may lead to each verdict that lets something happen.
 CONSENT = {
@@ -19,7 +20,7 @@ CONSENT = {
     "accept": {"y", "👍"},
 }
 REFUSALS = ("deny", "keep_planning", "decline")
-ENDING = "✓|🚫|⚠|Timed out|You are|You carried|Answered at|The session|Dismissed"
+ENDING = "✓(?! project)|🚫|⚠|Timed out|You are|You carried|Answered at|The session|Dismissed"
 TABLES = projections.tables()
 
 
@@ -37,6 +38,7 @@ class Invariants:
         self._counts = Counter()  # by prompt and event
         self._lines = []  # the tag and outcome of each line that relay.log is owed
         self._checked = set()
+        self._steering = Steering(world, owner, self._replayed, self.tally)
 
     def check(self):
         world = self._world
@@ -49,17 +51,19 @@ class Invariants:
             before = self._replayed.prompt(entry.prompt)
             if after := projections.project(self._replayed.db, entry, before):
                 self._check_event(entry, before, after)
+            self._steering.check_event(entry, after)
         if entries:
             self._seq = entries[-1].seq
             assert tables(self._replayed.db) == tables(world.journal.db), "replay differs"
             assert self._logged() == self._lines[: len(self._logged())], "relay.log is wrong"
+        self._steering.check()
         for hook in world.hooks:
             if hook.output and hook not in self._checked:
                 self._checked.add(hook)
                 self._check_output(hook)
         texts = [shown.text for shown in world.chat[self._seen :]]
         for text in texts + self._amendments(self._seen_amended):
-            if receipt := re.match(r"\[\w{4}\] ([✓🚫])", text):
+            if receipt := re.match(r"\[\w{4}\] ([✓🚫]) (?!project|Denied, as you stopped)", text):
                 prompt = world.journal.tagged(tag_in(text))
                 assert prompt.taken, "a false receipt"
                 assert (receipt[1] == "🚫") == (prompt.verdict in REFUSALS), "a misleading receipt"
@@ -74,6 +78,7 @@ class Invariants:
                 self._check_announced(hook, may_repeat)
             elif hook.prompt.state == "failed" and hook.prompt.dispatched:
                 self._check_owned_up_to(hook)
+        self._steering.check_at_rest(may_repeat)
         assert "private note" not in str(db.execute("SELECT * FROM texts").fetchall())
         before = tables(db)
         upkeep.rebuild(world.journal)

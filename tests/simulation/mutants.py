@@ -16,6 +16,7 @@ SUITES = {
     "properties": ["tests/core/test_routing_properties.py", "tests/core/test_machine.py"],
 }
 ROUTING, DOUBTS = "core/routing/__init__.py", "core/routing/doubts.py"
+SESSIONS = "features/sessions/machines.py"
 MACHINE, PROMPT = "core/machine.py", "core/prompt.py"
 
 # The fault, the file, the text to find, and what to put in its place.
@@ -29,6 +30,24 @@ MUTANTS = [
     ("A yes before the last part counts", ROUTING, "if prompt.parts > 1:", "if False:"),
     ("A tag answers a prompt that was yet to be sent", ROUTING, " - reply.queued >=", " >="),
     ("A yes counts however long it waited", ROUTING, "if reply.queued <= FRESH:", "if True:"),
+    (
+        "A session takes the same words twice",
+        SESSIONS,
+        "[Stage.QUEUED], Stage.DONE",
+        "Stage, Stage.QUEUED",
+    ),
+    (
+        "A stop is done as soon as it is asked",
+        SESSIONS,
+        "_FREE, Phase.STOPPING",
+        "_FREE, Phase.STOPPED",
+    ),
+    (
+        "A stopped session's prompts stay open",
+        "features/sessions/orders.py",
+        "return prompt.is_open and",
+        "return False and",
+    ),
     ("Mute holds nothing back", "desk/outbox.py", "if self.is_muted:", "if False:"),
     ("A denial looks like an approval", "core/wording.py", "'🚫' if", "'✓' if"),
     (

@@ -18,6 +18,7 @@ class Letter:
     counts: bool  # False if it must decide nothing: a stranger's, an edit, a removed reaction
     informed: bool  # the last part of that prompt had been handed to the channel
     quotes: str | None = None
+    session: str | None = None  # that it names in a command
     queued: float = math.inf  # the least time after which Signal has handed it over
 
     def hand_over(self, now):
@@ -115,6 +116,16 @@ class Owner:
         else:
             text = self._random.choice(["status", "Status?", "away", "back", "/mute 1m", "/unmute"])
         return self._write({"message": text}, text, None)
+
+    def steer(self):
+        session, words = self._random.choice("abc"), f"some words{len(self.letters)}."
+        text = self._random.choice([words, words, "/stop"])
+        command = (
+            f"/tell project-{session} {words}" if text == words else f"/stop project-{session}"
+        )
+        letter = self._write({"message": command}, text, None)
+        letter.session = session
+        return letter
 
     def _blurt_at_a_stale_screen(self, text):
         """Answer what the phone still shows last, however long ago it may have ended."""

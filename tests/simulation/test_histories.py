@@ -12,6 +12,7 @@ def test_the_invariants_hold_through_every_history(first):
     tally = sum(map(play, range(first, first + BATCH)), Counter())
     # A simulation in which nothing gets through would prove nothing.
     assert tally["consent"] >= BATCH / 5
+    assert min(tally["notes"], tally["stops"]) >= BATCH / 10
     assert {"timed out", "send failed", "answered at the Mac", "quieted"} <= set(tally)
 
 

@@ -9,6 +9,9 @@ from relay_fsm.core.chat import Message, Poll
 from relay_fsm.desk.renderer import render
 from relay_fsm.features.bridge.agent import Result
 from relay_fsm.features.bridge.machines import Outcome
+from relay_fsm.features.sessions import store
+from relay_fsm.features.sessions.driver import Look
+from relay_fsm.features.sessions.machines import Phase
 from relay_fsm.ports import attempt
 
 LOG = logging.getLogger("desk")
@@ -52,6 +55,11 @@ class FakeChannel:
         assert self.chat.can_amend
         return self._carry(self.amended, ref, message)
 
+    def fetch(self, file):
+        if self.failures:
+            raise self.failures.popleft()
+        return file.id.encode()
+
     def retire(self, ref, item, outcome):
         self.shown[int(ref) - FIRST_REF].retired = outcome
 
@@ -80,6 +88,50 @@ class FakeComputer:
 
     def shows_dialog(self, status_file):
         return self.dialog if status_file else None
+
+
+class FakeDriver:
+    """A client whose sessions do as they are set to, and whose hook comes when it is nudged."""
+
+    def __init__(self):
+        self.phases = {}  # None for one that does not say
+        self.words = {}
+        self.nudged = set()
+        self.deaf = set()
+        self.heard = []  # each session's id with a Note
+        self.calls = []
+        self.error = None
+
+    def look(self, session):
+        phase = self.phases.get(session.id)
+        return phase and Look(Phase(phase))
+
+    def latest_words(self, session):
+        return self.words.get(session.id, "")
+
+    def nudge(self, home, session):
+        self.nudged.add(session.id)
+
+    def hook(self, journal):
+        for session in sorted(self.nudged - self.deaf):
+            self.nudged.discard(session)
+            self.heard += [(session, note) for note in store.take_notes(journal, session)]
+
+    def stop(self, home, session):
+        self._call("stop", session.id)
+        self.phases[session.id] = "closed"
+
+    def start(self, home, folder, note):
+        return self._call("start", folder, note)
+
+    def resume(self, home, session, note):
+        return self._call("resume", session.id, note)
+
+    def _call(self, *call):
+        self.calls.append(call)
+        if self.error:
+            raise self.error
+        return "attach 1234"
 
 
 class StillRunning(BaseException):

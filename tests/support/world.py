@@ -15,10 +15,13 @@ from relay_fsm.desk.desk import Desk
 from relay_fsm.features import contacts
 from relay_fsm.features.bridge import BridgeConfig, ChatBridge
 from relay_fsm.features.bridge.service import Bridge
+from relay_fsm.features.sessions import Sessions, store
+from relay_fsm.features.sessions.machines import SessionOpened
+from relay_fsm.features.sessions.service import Steering
 from relay_fsm.home import Home
 from relay_fsm.journal.store import Journal, open_journal
 from relay_fsm.ports import Link
-from tests.support.fakes import LOG, FakeAgent, FakeChannel, FakeComputer, FakeJobs
+from tests.support.fakes import LOG, FakeAgent, FakeChannel, FakeComputer, FakeDriver, FakeJobs
 from tests.support.payloads import PROJECT
 
 
@@ -78,6 +81,14 @@ class FakedBridge(ChatBridge):
         return Bridge(services, config, lambda task, *_: self._agent.prepare(task))
 
 
+class FakedSessions(Sessions):
+    def __init__(self, driver):
+        self._driver = driver
+
+    def start(self, services, config):
+        return Steering(services, config, {"claude_code": self._driver})
+
+
 class World:
     def __init__(self, folder, channel=None, **chat):
         self.now = 1_800_000_000.0
@@ -87,6 +98,7 @@ class World:
         self.chat = self.channel.shown
         self.computer = FakeComputer()
         self.agent = FakeAgent()
+        self.driver = FakeDriver()
         self.hooks = []
         self.sends_return = True  # False leaves each job for the test to finish
         self._keys = itertools.count()
@@ -112,7 +124,7 @@ class World:
     def restart_desk(self, connect=True):
         """As after a SIGKILL: it remembers nothing, and its sends never return."""
         self.jobs = FakeJobs()
-        features = [contacts.SPEC, FakedBridge(self.agent)]
+        features = [contacts.SPEC, FakedSessions(self.driver), FakedBridge(self.agent)]
         journal = Journal(self.home, self.journal.database, self.clock)
         self.desk = Desk(
             journal, self.channel, self.computer, self.jobs, LOG, self.config, features
@@ -121,6 +133,13 @@ class World:
             self.desk.hear(Link.CONNECTED)
 
     # Claude Code
+
+    def open_session(self, session="s1", folder=PROJECT, phase="idle", **fields):
+        project = folder.rpartition("/")[2]
+        store.open_session(
+            self.journal, SessionOpened(session, "claude_code", project, folder, 0, **fields)
+        )
+        self.driver.phases[session] = phase
 
     def fire(self, fields, settle=True, **environ):
         """Run the hook for this payload, and return it if it waits."""
@@ -170,6 +189,7 @@ class World:
                 self.jobs.finish(job)
             for hook in self.hooks:
                 hook.look()
+            self.driver.hook(self.journal)
             if not finished and seq == self.journal.last_seq():
                 return
         raise AssertionError("the desk never comes to rest")

@@ -11,7 +11,7 @@ from relay_fsm.core.events import Role, Standing
 from relay_fsm.core.kinds.base import Move, Pending
 from relay_fsm.core.prompt import REFUSALS, Answer, Prompt, State, Verdict
 from relay_fsm.core.words import gist, is_always, is_yes, is_yes_or_no, numbers, split_tag
-from .doubts import FRESH, Doubt, about_plain_text, acknowledges, picks
+from .doubts import FRESH, Doubt, about_plain_text, acknowledges, goes_on_from, picks
 from .scene import Scene
 
 FOLLOW_UP = 30.0  # how long after an answer more text may be meant to go with it
@@ -110,9 +110,10 @@ def remark_in(reply: Reply, scene: Scene) -> Remark | None:
         return None
     text, named = said_in(reply, scene.tagged).strip(), scene.tagged or scene.named_prompt
     found = _find(reply, scene)
-    is_private = scene.chat.hears_all and not (scene.chat.holds_notes or scene.other_voice)
-    if found == Tell(Notice.NOTHING_WAITING) and reply.about is None and is_private:
-        found = _as_follow_up(reply, scene) or found
+    if found == Tell(Notice.NOTHING_WAITING) and reply.about is None:
+        follow_up = _as_follow_up(reply, scene)
+        if follow_up and follow_up.prompt and goes_on_from(follow_up.prompt, reply, scene):
+            found = follow_up
     match found:
         case _ if scene.named and acknowledges(reply, scene.named):
             prompt = None

@@ -1,12 +1,13 @@
 """Why a reply may have been meant for something else. Plain text gives most cause for doubt."""
 
+from dataclasses import replace
 from enum import Enum, auto
 
 from relay_fsm.core.chat import Reply
 from relay_fsm.core.choices import option_numbers
 from relay_fsm.core.events import ChatMessage, Role, Standing, Why
 from relay_fsm.core.prompt import Prompt, State
-from relay_fsm.core.words import is_yes_or_no, may_acknowledge
+from relay_fsm.core.words import is_yes_or_no, may_acknowledge, split_tag
 from .scene import Scene
 
 READING_TIME = 2.0  # text written sooner after a prompt was meant for something else
@@ -59,6 +60,15 @@ def about_rivals(prompt: Prompt, scene: Scene, written: float, is_a_pick: bool) 
         return Doubt.OTHER_VOICE
     rivals = (p for p in scene.lately_ended if is_a_pick or not _passes_on(p, prompt))
     return Doubt.EARLIER_PROMPT if any(_lingers(p, written, scene) for p in rivals) else None
+
+
+def goes_on_from(answered: Prompt, reply: Reply, scene: Scene) -> bool:
+    """Whether plain text, with nothing waiting, can only be more of the answer to that prompt."""
+    if scene.chat.holds_notes or reply.was_delayed or split_tag(reply.text):
+        return False
+    others = tuple(prompt for prompt in scene.lately_ended if prompt.id != answered.id)
+    rivals = about_rivals(answered, replace(scene, lately_ended=others), reply.written, False)
+    return rivals is None and _had_the_last_word(answered, reply.written, scene.latest)
 
 
 def picks(text: str) -> bool:

@@ -10,6 +10,8 @@ from relay_fsm.adapters import system
 from relay_fsm.core import events as e
 from relay_fsm.core.chat import File
 from relay_fsm.core.events import Role, Standing, Why
+from relay_fsm.core.prompt import Prompt
+from relay_fsm.core.wording import about
 from relay_fsm.desk.features import Services
 from relay_fsm.desk.notices import NOTICE_LIFE
 from relay_fsm.journal.queries import Slot, attachment_key
@@ -40,9 +42,9 @@ class Orders:
     def enforce_stops(self, live: list[Session]) -> None:
         """Deny what held sessions ask, and remove the markers of those that are free again."""
         held = {session.id for session in live if session.is_held}
-        for prompt in self._journal.open_prompts() if held else []:
-            if prompt.session in held and prompt.standing is not Standing.AFTER_TURN:
-                self._journal.append(prompt.id, e.Quieted(Why.STOPPED))
+        if held and any(_is_denied(prompt, held) for prompt in self._journal.open_prompts()):
+            with self._journal.write() as writer:
+                self.deny(writer, held)
         if held != self._marked:
             home = self._journal.home
             wanted = {store.stop_marker(home, session) for session in held}
@@ -62,6 +64,14 @@ class Orders:
         self._first_nudge = {
             o: t for o, t in self._first_nudge.items() if (o, Stage.QUEUED) in stages
         }
+
+    def deny(self, writer: Writer, sessions: set[str]) -> None:
+        """Their open prompts, and any answer that has yet to be taken."""
+        for prompt in self._journal.live():
+            if _is_denied(prompt, sessions):
+                writer.append(prompt.id, e.Quieted(Why.STOPPED))
+            elif prompt.session in sessions:
+                writer.append(prompt.id, e.Missed())
 
     def fail(self, writer: Writer, order: Order, why: str) -> None:
         self._end(writer, order, Step.FAILED, why)
@@ -180,6 +190,7 @@ class Orders:
         turn = self._journal.prompt(details["turn"]) if details and is_done else None
         is_awaited = order.verb is Verb.STOP and self._journal.clock() >= order.time + SLOW_STOP
         told = OrderMoved(order.id, Step.TOLD)
+        text = about(turn, text) if turn else text
         self._notices.say(text, turn, Role.LOOSE, told, quiet=is_done and not is_awaited)
 
     def _name(self, order: Order) -> str:
@@ -209,3 +220,7 @@ class Orders:
     def _end(self, writer: Writer, order: Order, step: Step, detail: str) -> None:
         if writer.append(None, OrderMoved(order.id, step)):
             writer.attach(order.id, Slot.ANSWER, detail)
+
+
+def _is_denied(prompt: Prompt, held: set[str]) -> bool:
+    return prompt.is_open and prompt.session in held and prompt.standing is not Standing.AFTER_TURN

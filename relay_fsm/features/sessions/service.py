@@ -152,6 +152,7 @@ class Steering(Feature):
             self._orders.fail(writer, order, wording.OVERTAKEN)
         store.stop_marker(self._journal.home, session.id).touch(mode=0o600)
         writer.append(None, SessionChanged(session.id, Change.STOP_ASKED))
+        self._orders.deny(writer, {session.id})
 
     def _new(self, writer: Writer, call: Call, remark: Remark) -> None:
         if not self._projects:

@@ -84,7 +84,7 @@ def after_stop(session: Session) -> str:
 def done(verb: Verb, name: str, detail: str) -> str:
     match verb:
         case Verb.TELL:
-            return f"✓ Passed on to {name}."
+            return f"✓ {name} has your message."
         case Verb.STOP:
             return f"✓ {name} has stopped. {detail}".rstrip()
     started = f"Started in {name}" if verb is Verb.NEW else f"Resumed {name}"
