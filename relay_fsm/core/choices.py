@@ -4,7 +4,17 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from relay_fsm.core.words import SHORT, gist, is_no, is_yes, numbers, plain, polarity, word
+from relay_fsm.core.words import (
+    SHORT,
+    gist,
+    is_at_most_a_yes,
+    is_no,
+    is_yes,
+    numbers,
+    plain,
+    polarity,
+    word,
+)
 
 # A number up to this far past the last option is a slip. A larger one, like 8080, is meant as text.
 _NEAR_MISS = 5
@@ -14,6 +24,7 @@ _ORDINALS |= {"1st": 1, "2nd": 2, "3rd": 3, "4th": 4, "5th": 5}
 _ORDINAL = re.compile(rf"\b(?:the )?({'|'.join(_ORDINALS)})(?: one| option| choice)?\b")
 _NOUN = re.compile(r"\b(?:options?|choices?|number) ?(?=#?\d)")
 _ECHO = re.compile(r"(\d{1,2})[.)] (.+)")
+_POINTING = re.compile(r"\b(?:(?:go with|pick|choose|take|do) )?#?\d+\b")
 _RECOMMENDED = " (recommended)"
 
 # "1.5" is a number and "1:30" a time, so neither starts with a question's number.
@@ -57,6 +68,24 @@ def is_label(text: str, labels: Sequence[str]) -> bool:
     return gist(text) in map(_name, labels)
 
 
+def hints_at(text: str, labels: Sequence[str]) -> bool:
+    """Whether it only points to an option: `option 2`, `ok 2`, or some words of a label."""
+    if len(text) > SHORT:
+        return False
+    in_labels = set(re.findall(r"\w+", plain(" ".join(labels))))
+    rest = _POINTING.sub("", _in_digits(plain(text)))
+    return is_at_most_a_yes(re.sub(r"\w+", lambda m: "" if m[0] in in_labels else m[0], rest))
+
+
+def are_yes_and_no(labels: Sequence[str]) -> bool:
+    """Whether one option is a yes and one a no, as in "Yes, deploy" and "No"."""
+    return {True, False} <= set(map(_opening, labels))
+
+
+def first_word(label: str) -> str:
+    return plain(label).partition(" ")[0].rstrip(",:")
+
+
 def entries(line: str) -> list[Entry]:
     """The answers on a line, if it starts with a question's number."""
     matches = [_ENTRY.fullmatch(piece.strip()) for piece in _NEXT_ENTRY.split(line)]
@@ -89,8 +118,12 @@ def _positions(text: str) -> list[int] | None:
     said = gist(text)
     if said == "second":  # as in "one second"
         return None
-    in_digits = _NOUN.sub("", _ORDINAL.sub(lambda match: f"#{_ORDINALS[match[1]]}", said))
+    in_digits = _in_digits(said)
     return numbers(text if in_digits == said else in_digits)
+
+
+def _in_digits(said: str) -> str:
+    return _NOUN.sub("", _ORDINAL.sub(lambda match: f"#{_ORDINALS[match[1]]}", said))
 
 
 def _by_label(text: str, labels: Sequence[str], multiple: bool) -> list[int] | None:
@@ -99,13 +132,13 @@ def _by_label(text: str, labels: Sequence[str], multiple: bool) -> list[int] | N
         # By commas first, as a label may have an "and" of its own.
         readings[:0] = (re.split(by, plain(text)) for by in (r"[,\n]", r",? and |[,;&\n]"))
     for pieces in readings:
-        options = [_labelled(piece, labels) for piece in pieces]
+        options = [labelled(piece, labels) for piece in pieces]
         if None not in options:
             return [option for option in dict.fromkeys(options) if option is not None]
     return None
 
 
-def _labelled(text: str, labels: Sequence[str]) -> int | None:
+def labelled(text: str, labels: Sequence[str]) -> int | None:
     """The option with this label, by the strictest comparison that finds any."""
     for form in (str, word, _name):
         said = form(text)
@@ -124,25 +157,26 @@ def _name(label: str) -> str:
 def _by_echo(text: str, labels: Sequence[str]) -> list[int] | None:
     """An option as it was listed, such as `2. SQLite`."""
     match = _ECHO.fullmatch(plain(text))
-    if match and _labelled(match[2], labels) == int(match[1]) - 1:
+    if match and labelled(match[2], labels) == int(match[1]) - 1:
         return [int(match[1]) - 1]
     return None
 
 
+def _opening(label: str) -> bool | None:
+    return polarity(re.split(r"[,:;.!(–—]| - ", plain(label))[0])
+
+
 def _by_polarity(text: str, labels: Sequence[str]) -> list[int] | None:
-    """Any yes or no, where one option is a yes and one a no, as in "Yes, deploy" and "No"."""
+    """The option that is a yes or a no, as the text is."""
     said = polarity(text)
-    if said is None:
-        return None
-    openings = [polarity(re.split(r"[,:;.!(–—]| - ", plain(label))[0]) for label in labels]
-    if True not in openings or False not in openings:
+    if said is None or not are_yes_and_no(labels):
         return None
     # "Yes to all" and "Allow once" are rivals to a "Yes", though neither is one by itself.
     agrees = is_yes if said else is_no
     rivals = [
         option
         for option, label in enumerate(labels)
-        if openings[option] is said or agrees(plain(label).partition(" ")[0].rstrip(",:"))
+        if _opening(label) is said or agrees(first_word(label))
     ]
     if len(rivals) > 1:
         raise BadValue(f"more than one option is a {'yes' if said else 'no'}. Send its number")

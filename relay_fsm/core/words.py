@@ -8,12 +8,16 @@ from typing import NamedTuple
 
 import regex
 
-from relay_fsm.core.vocabulary import PHRASES, Sense
+from relay_fsm.core.vocabulary import PHRASES, UNMISTAKABLE, Sense
 
 SHORT = 120  # characters. Anything longer is the owner's own words, and is not searched.
 
-_AGREEING = {Sense.YES, Sense.OKAY, Sense.PERMIT}
-_REFUSING = {Sense.NO, Sense.REFUSE}
+_ACKNOWLEDGING = {Sense.OKAY, Sense.FINE, Sense.CLEAR}
+_AGREEING = {Sense.YES, Sense.PERMIT, Sense.CONFIRM, *_ACKNOWLEDGING}
+_REFUSING = {Sense.NO, Sense.REFUSE, Sense.FORBID}
+_DIRECTING = {Sense.PERMIT, Sense.CLEAR, Sense.CONFIRM, Sense.REFUSE, Sense.FORBID}
+_LINKING = {Sense.FILLER, Sense.AND}
+_NEUTRAL = {Sense.COURTESY, Sense.PRAISE, *_LINKING}
 
 # Skin tones, the other parts of an emoji, and the direction marks that some keyboards add.
 _UNSEEN = [*range(0x1F3FB, 0x1F400), 0xFE0E, 0xFE0F, 0x200D, 0x2640, 0x2642, 0x200E, 0x200F]
@@ -41,6 +45,11 @@ class Tagged(NamedTuple):
     bracketed: bool
 
 
+class _Phrase(NamedTuple):
+    tokens: tuple[str, ...]
+    sense: Sense | None  # None for a word or a sign that is not known
+
+
 def is_yes(text: str) -> bool:
     senses = _senses(text)
     return bool(senses) and senses <= _AGREEING
@@ -61,14 +70,41 @@ def is_always(text: str) -> bool:
 
 def may_acknowledge(text: str) -> bool:
     """Whether it is a yes that, said to a notice, may only mean "understood"."""
-    return _senses(text) == {Sense.OKAY}
+    return is_yes(text) and _senses(text) <= _ACKNOWLEDGING
+
+
+def is_unmistakable(text: str) -> bool:
+    """Whether it is a yes, a no or an always that nobody would write as a note to themselves."""
+    return (is_yes_or_no(text) or is_always(text)) and all(
+        phrase.sense in _NEUTRAL or phrase.tokens in _unmistakable() for phrase in _read(text)
+    )
 
 
 def polarity(text: str) -> bool | None:
     """Yes or no, whatever the question. "Stop" is neither: it is a yes to "Shall I stop?"."""
-    if _senses(text) in ({Sense.PERMIT}, {Sense.REFUSE}) or not is_yes_or_no(text):
+    if _senses(text) & _DIRECTING or not is_yes_or_no(text):
         return None
     return is_yes(text)
+
+
+def is_a_reason(text: str) -> bool:
+    """Whether it has something to tell the agent, unlike one word or a doubtful yes."""
+    return not (is_one_word(text) or is_at_most_a_yes(text))
+
+
+def is_at_most_a_yes(text: str) -> bool:
+    """Whether it holds nothing but signs and known words, none of which is a no."""
+    return len(word(text)) <= SHORT and all(
+        phrase.sense not in _REFUSING if phrase.sense else is_wordless(phrase.tokens[0])
+        for phrase in _read(text)
+    )
+
+
+def is_noise(text: str) -> bool:
+    """Whether it is no answer to anything: signs, a courtesy, a greeting, or one asking word."""
+    senses = {phrase.sense for phrase in _read(text)}
+    is_small_talk = bool(senses) and senses <= {Sense.COURTESY, Sense.CHATTER}
+    return is_wordless(text) or is_small_talk or (is_one_word(text) and word(text).endswith("?"))
 
 
 def is_one_word(text: str) -> bool:
@@ -125,40 +161,60 @@ def numbers(text: str) -> list[int] | None:
 
 
 def _senses(text: str) -> set[Sense]:
-    """What its phrases mean, courtesies and praise aside. Empty if any part is in doubt."""
-    said = word(text).rstrip("~")
-    if len(said) > SHORT:
-        return set()
-    clauses = _clauses(_tokens(said))
-    # A pause with nothing on one side is a hesitation, as in "ok..." or "yes,".
-    if not all(clauses) or any(map(_is_doubtful, clauses)):
-        return set()
-    return {sense for clause in clauses for sense in clause} - {Sense.COURTESY, Sense.PRAISE}
+    """What its phrases mean, neutral ones aside. Empty if any part is in doubt."""
+    clauses = [[phrase.sense or Sense.DOUBT for phrase in clause] for clause in _clauses(text)]
+    senses = [sense for clause in clauses for sense in clause]
+    meant = set(senses) - _NEUTRAL
+    is_doubtful = (
+        any(map(_is_doubtful, clauses))
+        or _brushes_off(text)
+        or senses[:1] == [Sense.AND]
+        or (Sense.CONFIRM in senses and len(senses) > 1)  # "please confirm"
+        or (meant == {Sense.FINE} and Sense.COURTESY in senses)  # "fine, thanks"
+    )
+    return set() if is_doubtful else meant
 
 
 def _is_doubtful(clause: list[Sense]) -> bool:
-    is_a_double_negative = any({*pair} == _REFUSING for pair in pairwise(clause))  # "don't stop"
-    return Sense.DOUBT in clause or is_a_double_negative
+    # As in "ok...", "ok, now" or "yes and".
+    is_unfinished = set(clause) <= _LINKING or clause[-1] is Sense.AND
+    is_a_double_negative = any(  # "don't stop"
+        {*pair} <= _REFUSING and pair.count(Sense.REFUSE) == 1 for pair in pairwise(clause)
+    )
+    return Sense.DOUBT in clause or is_unfinished or is_a_double_negative
 
 
-def _clauses(tokens: tuple[str, ...]) -> list[list[Sense]]:
-    """The senses between one pause and the next, by the longest phrases that fit.
+def _brushes_off(text: str) -> bool:
+    """Whether it says an okay twice, as in "yeah, yeah"."""
+    okays = [
+        phrase
+        for phrase in _read(text)
+        if phrase.sense in _ACKNOWLEDGING and not is_wordless(phrase.tokens[0])
+    ]
+    return len(set(okays)) < len(okays)
+
+
+def _read(text: str) -> list[_Phrase]:
+    return [phrase for clause in _clauses(text) for phrase in clause]
+
+
+def _clauses(text: str) -> list[list[_Phrase]]:
+    """The longest phrases that fit, from one pause to the next. A long text has none.
 
     It reads from the end, so that "please do not" is not taken for "please do".
     """
-    known, seen = _known(), set()
-    clauses: list[list[Sense]] = [[]]
+    said = word(text).rstrip("~")
+    if len(said) > SHORT:
+        return []
+    known, tokens = _known(), _tokens(said)
+    clauses: list[list[_Phrase]] = [[]]
     while tokens:
         length = next((n for n in range(len(tokens), 0, -1) if tokens[-n:] in known), 1)
         phrase, tokens = tokens[-length:], tokens[:-length]
-        sense = known.get(phrase, Sense.DOUBT)
         if phrase == (",",):
-            clauses.append([])
-        elif sense is Sense.OKAY and phrase in seen and not is_wordless(phrase[0]):
-            clauses[-1].append(Sense.DOUBT)  # "yeah, yeah" brushes off, in any language
+            clauses.insert(0, [])
         else:
-            clauses[-1].append(sense)
-        seen.add(phrase)
+            clauses[0].insert(0, _Phrase(phrase, known.get(phrase)))
     return clauses
 
 
@@ -171,19 +227,30 @@ def _unaccented(said: str) -> str:
     return unicodedata.normalize("NFC", _OPTIONAL.sub("", unicodedata.normalize("NFD", said)))
 
 
-def _phrases(sense: Sense) -> Iterator[str]:
-    return filter(None, map(plain, regex.split(r"[|\n]", PHRASES[sense])))
+def _listed(phrases: str) -> Iterator[str]:
+    return filter(None, map(plain, regex.split(r"[|\n]", phrases)))
+
+
+def _spellings(phrases: str) -> Iterator[tuple[str, ...]]:
+    """Each phrase's tokens, with its pauses and without."""
+    for tokens in map(_tokens, _listed(phrases)):
+        yield tokens
+        yield tuple(token for token in tokens if token != ",")
 
 
 @cache
 def _known() -> dict[tuple[str, ...], Sense]:
-    known = {_tokens(phrase): sense for sense in Sense for phrase in _phrases(sense)}
-    return {tuple(t for t in tokens if t != ","): sense for tokens, sense in known.items()} | known
+    return {tokens: sense for sense in Sense for tokens in _spellings(PHRASES[sense])}
+
+
+@cache
+def _unmistakable() -> set[tuple[str, ...]]:
+    return set(_spellings(UNMISTAKABLE))
 
 
 @cache
 def _courtesies() -> regex.Pattern[str]:
-    phrases = sorted(map(_unaccented, _phrases(Sense.COURTESY)), key=len, reverse=True)
+    phrases = sorted(map(_unaccented, _listed(PHRASES[Sense.COURTESY])), key=len, reverse=True)
     edge = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
     one = rf"{edge}(?>{'|'.join(map(regex.escape, phrases))}){edge}"
     return regex.compile(rf"(?V1)^(?:{one}[\s,.!]*)++|(?:(?:[,!]|(?<!\.)\.)?\s*{one})++(?=\??$)")

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relay_fsm.core import choices, words
-from relay_fsm.core.vocabulary import PHRASES, Sense
+from relay_fsm.core.vocabulary import PHRASES, UNMISTAKABLE, Sense
 
 
 def each(text):
@@ -20,11 +20,14 @@ YESES = each("""
     ¡Sí! | vale | Sim, obrigado | Oui, vas-y | D’accord | Sì grazie | Ja, bitte | ja graag
     ja tak | Ja takk | Да | да, пожалуйста | Так, будь ласка | tak, proszę | Evet lütfen | TAMAM
     好的。 | 好的，谢谢！ | 可以 | はい、お願いします | 네 | 네~ | हाँ | ठीक है। | نعم | حسنًا
+    ok ok | vale vale | 好的好的 | 可以可以 | 没问题 | ok then | yes, do it now | yes :D | yes 💯
+    yes go ahead and run it | Yes 😁 | yes 🔥 | confirm | 确认 | fine | fine, go ahead please
 """)
 NOES = each("""
     n | No. | deny | 👎🏿 | ❌ | no thanks | nope | No, stop! | don’t | please don't | no no
     🙅‍♀️ | No, gracias | Não | nao obrigada | non merci | Nein danke | nee | nej tak
     Нет, спасибо | ні | nie | HAYIR | 不要 | 不行。 | いいえ | 아니요 | नहीं | لا، شكرا
+    no don't
 """)
 DOUBTFUL = each("""
     yes? | ok... | ok… | ok.. | ok, | ok but | yeah right | yeah yeah | yes no | no 👍 | ok 👎
@@ -34,7 +37,9 @@ DOUBTFUL = each("""
     I'm good | fine, thanks | don't stop | 不要取消 | no, go | don't, do it | not yes | !yes
     ~yes~ | "yes" | y̶e̶s̶ | yes/no | y n | ✓ Allowed | ✓ Approved | 🚫 Denied | yesterday | okapi
     🤔 | 👀 | ❤️ | . | always? | not always | no always | ладно, ладно | tá bom, tá bom | ок, так
-    great | thanks a lot, fine
+    great | thanks a lot, fine | please confirm | ok, please confirm | 请确认 | confirm please
+    confirm and proceed | confirm, then run it | fine thx | thanks, fine | está bien, gracias
+    passt, danke | хорошо, спасибо | yes and | and go | ok, now | ok and then | now | 🔥 | hi, ok
 """)
 ALWAYS = each("""
     always | Always. | yes always | always allow | allow always | Yes, always please | sí, siempre
@@ -64,7 +69,10 @@ def test_no_phrase_has_two_senses():
 
 @pytest.mark.parametrize(
     ("openings", "senses"),
-    [(["yes", "please"], [Sense.YES, Sense.PERMIT]), (["no,", "please"], [Sense.NO, Sense.REFUSE])],
+    [
+        (["yes", "please"], [Sense.YES, Sense.PERMIT]),
+        (["no,", "please"], [Sense.NO, Sense.REFUSE, Sense.FORBID]),
+    ],
 )
 def test_no_phrase_is_spoiled_by_the_word_before_it(openings, senses):
     phrases = [phrase for sense in senses for phrase in each(PHRASES[sense])]
@@ -83,6 +91,28 @@ def test_no_lone_letter_or_digit_is_a_yes_but_y():
 )
 def test_a_yes_with_a_no_or_a_doubt_after_it_never_allows(yes, doubt, between):
     assert meaning(yes + between + doubt) in ([], ["no"])
+
+
+def test_what_says_what_to_do_is_neither_yes_nor_no_to_a_question():
+    orders = each("""
+        no, stop | 🛑 | ⛔ | no go | don't | ok, continue | go ahead | go for it | do it
+        adelante | dale | vas-y | mach das | давай | 做吧 | не надо | 不要 | good to go | 👍 proceed
+    """)
+    assert all(map(words.is_yes_or_no, orders))
+    assert [text for text in orders if words.polarity(text) is not None] == []
+
+
+def test_what_nobody_would_write_as_a_note():
+    answers = each("""
+        y | yes | ok | okay | yep | Yes please | go ahead | approve | 👍🏽 | n | no | nope | 👎
+        always | sí | oui | ja | да | 好的 | yes, go ahead | no thanks | allow | deny
+    """)
+    assert [t for t in answers + each(UNMISTAKABLE) if not words.is_unmistakable(t)] == []
+    notes = each("""
+        SIM | Fine | Dale | Confirm | ✅ | Dale ❤️ | ok ✅ | SIM ok | Cancel | do it | ❌ | Go
+        Vale | please | ok? | yes no | milk
+    """)
+    assert list(filter(words.is_unmistakable, [*notes, ""])) == []
 
 
 def test_which_yeses_may_only_mean_understood():

@@ -191,6 +191,7 @@ def test_one_unknown_word_decides_nothing(asked, text):
 def test_a_boolean_takes_any_yes_or_no():
     assert kind.read(PAIR, None, Move("loud: nope\nok")).detail == {"loud": False}
     assert kind.read(PAIR, None, Move("loud: oui\nok")).detail == {"loud": True}
+    assert kind.read(PAIR, None, Move("loud: false\nok")).detail == {"loud": False}
 
 
 @pytest.mark.parametrize("others", [{}, {"size": INTEGER}])
@@ -231,3 +232,25 @@ def test_only_a_form_without_fields_can_do_without_its_last_line(asked, is_routi
     card = kind.show(asked)
     assert card.is_routine is is_routine
     assert len(card.how) <= 200
+
+
+@pytest.mark.parametrize("others", [{}, {"size": INTEGER}])
+@pytest.mark.parametrize("first", [None, "review: reject"])
+@pytest.mark.parametrize("text", ["approved", "approve 👍", "yes, approve", "allow"])
+def test_a_word_of_approval_never_submits_a_rejection(others, first, text):
+    asked = asking(review=REVIEW, **others)
+    draft = first and kind.read(asked, None, Move(first)).draft
+    result = kind.read(asked, draft, Move(text))
+    assert "Not submitted" in result.notice
+    assert not result.was_used
+
+
+@pytest.mark.parametrize("text", ["y", "Yes", "submit", "review: reject\nok"])
+def test_a_plain_yes_still_submits_it(text):
+    assert kind.read(asking(review=REVIEW), None, Move(text)).detail == {"review": "reject"}
+
+
+@pytest.mark.parametrize("text", ["go ahead", "cancel: stop\ny", "cancel: continue\ny"])
+def test_an_order_neither_sets_a_boolean_nor_submits_its_default(text):
+    result = kind.read(asking(cancel={"type": "boolean", "default": False}), None, Move(text))
+    assert result.draft["values"] == {}

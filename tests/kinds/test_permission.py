@@ -1,7 +1,7 @@
 import pytest
 
 from relay_fsm.core.display.text import Style
-from tests.support.payloads import bash, permission, recorded
+from tests.support.payloads import bash, permission, plan, recorded
 
 TOKEN = "ghp_" + "aB3d" * 9
 ACCEPT_EDITS = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
@@ -188,3 +188,17 @@ def test_hidden_characters_are_spelled_out_wherever_they_are(world):
 def test_a_value_cannot_pass_for_another_argument(world):
     hook = world.fire(permission("mcp__db", {"note": "hi\ndry_run: true"}))
     assert "note: hi\n  │ dry_run: true" in hook.message.text
+
+
+@pytest.mark.parametrize("asked", [bash, plan])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("お願いします", "don't ask again", "go ahead?", "yeah yeah", "ok, please confirm"),
+        *("fine thx", "sure, why not", "yes please 🙄", "thank you"),
+    ],
+)
+def test_a_doubtful_yes_neither_allows_nor_denies(world, asked, text):
+    hook = world.fire(asked())
+    assert "Not used: send" in world.say(text, quote=hook.message)[0]
+    assert hook.is_running

@@ -136,3 +136,25 @@ def test_another_mode_than_auto_means_that_the_computer_won(world, plan_after, r
     world.say("4", quote=hook.message)
     world.fire(recorded("PostToolUse.ExitPlanMode", permission_mode=result))
     assert (hook.prompt.settled, hook.prompt.overruled) == (True, overruled)
+
+
+@pytest.mark.parametrize(
+    "text", ["2 – Approve, and auto-accept edits", "approve, and auto-accept edits please"]
+)
+def test_a_copied_line_or_label_picks(world, text):
+    hook = world.fire(plan())
+    world.say(text, quote=hook.message)
+    assert mode(hook) == "acceptEdits"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("option 2", "the second one", "ok 2", "go with option 2", "auto-accept edits"),
+        "1 – Approve, and auto-accept edits",
+    ],
+)
+def test_a_hint_at_a_choice_is_neither_that_choice_nor_feedback(world, text):
+    hook = world.fire(plan())
+    assert "Not used: send 1, 2 or 3," in world.say(text, quote=hook.message)[0]
+    assert hook.is_running

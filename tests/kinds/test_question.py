@@ -214,8 +214,19 @@ def test_ways_to_name_an_option(text):
 @pytest.mark.parametrize(
     "text",
     [
-        *("2?", "2...", "not 2", "1 or 2", "1.5", "1:30", "one second", "second", "2. but in WAL"),
-        *("1. back up\n2. migrate", "the second one is too slow", "SQLite?", "stop"),
+        *(
+            "DuckDB",
+            "Go",
+            "2...",
+            "not 2",
+            "1 or 2",
+            "1.5",
+            "1:30",
+            "one second",
+            "second",
+            "2. but in WAL",
+        ),
+        *("1. back up\n2. migrate", "the second one is too slow", "why not both?", "stop"),
     ],
 )
 def test_what_only_mentions_an_option_is_passed_on_whole(text):
@@ -237,7 +248,7 @@ def test_a_label_that_is_a_courtesy_is_not_dropped():
 @pytest.mark.parametrize(
     ("labels", "text", "answer"),
     [
-        ("Yes/No", "go ahead", "Yes"),
+        ("Yes/No", "sure", "Yes"),
         ("Yes/No", "👎", "No"),
         ("Sí/No", "ok", "Sí"),
         ("No, wait/Yes, deploy (Recommended)/Later", "yep", "Yes, deploy (Recommended)"),
@@ -248,13 +259,26 @@ def test_a_label_that_is_a_courtesy_is_not_dropped():
         ("Yes/No, never/No, later", "no", None),
         ("Go/No preference", "yes", None),
         ("Continue/Stop", "yes", None),
-        ("Yes/No", "stop", "“stop”"),  # the question may be "Stop the server?"
+        ("Yes/No", "stop", None),  # the question may be "Stop the server?"
         ("Yes/No", "yes, but slowly", "“yes, but slowly”"),
         ("Fast/FAST", "fast", None),
     ],
 )
 def test_a_yes_or_no_picks_only_its_like(labels, text, answer):
     assert reading(asking(labels), text) == (answer and [answer])
+
+
+@pytest.mark.parametrize("text", ["no, stop", "🛑", "ok, continue", "go ahead", "do it", "no go"])
+def test_an_order_picks_neither_yes_nor_no(text):
+    assert reading(asking("Yes, cancel it/No, deploy anyway"), text) is None
+
+
+@pytest.mark.parametrize(
+    "text", ["🤔", "what?", "thanks", "hi", "Hola 👋", "hmm...", "1?", "SQLite?", "go ahead"]
+)
+def test_noise_answers_nothing_unless_it_is_an_option(text):
+    assert reading(asking("Postgres/SQLite"), text) is None
+    assert reading(asking(f"Postgres/{text}"), text) == [text]
 
 
 THREE = asking("Postgres/SQLite", "Yes/No", "Red/Blue")
@@ -289,6 +313,7 @@ def test_ways_to_answer_several_questions(text):
             for text in (
                 *("1 2", "1 2 1 2", "121", "1 2 3", "4: 1", "0: 1", "1: 1\n1: 2", "1: 1\nyes"),
                 *("1: 3", "2. but slowly", "1: DuckDB, 2: 1", "yes", "👍"),
+                *("1-1\n2-2\n3-1", "1 = 1\n2 = 2", "1-1 2-2 3-1", "1a 2b 3a", "1\nthanks"),
             )
         ),
     ],

@@ -4,12 +4,24 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from relay_fsm.core.choices import BadValue, Entry, entries, is_label, pick
-from relay_fsm.core.words import gist, is_wordless, is_yes_or_no, numbers, polarity
+from relay_fsm.core.choices import BadValue, Entry, are_yes_and_no, entries, is_label, pick
+from relay_fsm.core.words import (
+    gist,
+    is_noise,
+    is_one_word,
+    is_yes,
+    is_yes_or_no,
+    numbers,
+    polarity,
+)
 
 Value = list[str] | str  # labels, or the owner's own words
 
 _UNCLEAR = "it is not clear which question that answers. Send a line like “Q2: 1” for each"
+
+# Numbering that is not read, since "1-3" is also a range: "1-2", "1 = 2" or "1b".
+_ODD_ENTRY = re.compile(r"\d(?: ?[-–=]|[a-z]$)")
+_NEXT_ODD_ENTRY = re.compile(r"[\n,;]| (?=\d[-–=a-z])")
 
 
 class Asked(NamedTuple):
@@ -23,20 +35,20 @@ def read(text: str, asked: Sequence[Asked], due: list[int], is_aimed: bool) -> d
     said = [text] if len(due) == 1 else lines
     if len(due) > 1 and len(lines) == 1:
         said = _spread(lines[0], [asked[index] for index in due])
+    in_order = (
+        _options(list(zip(due, said, strict=False)), asked) if len(said) <= len(due) else None
+    )
     numbered = [entries(line) for line in lines]
-    if any(numbered):
-        named = [entry for line in numbered for entry in line] if all(numbered) else []
-        in_order = _options(list(zip(due, said, strict=False)), asked)
-        in_order = in_order if len(said) <= len(due) else None
-        by_number = _options([(entry.question, entry.text) for entry in named], asked)
-        if in_order and by_number and in_order != by_number and not is_aimed:
-            raise BadValue(_UNCLEAR)
-        if picked := in_order or by_number:
-            return picked
-        if _are_addressed(named, asked, due, is_aimed):
-            return {entry.question: _value(entry.text, asked[entry.question]) for entry in named}
-        if len(due) > 1:
-            raise BadValue(_UNCLEAR)
+    named = [entry for line in numbered for entry in line] if all(numbered) else []
+    by_number = _options([(entry.question, entry.text) for entry in named], asked)
+    if in_order and by_number and in_order != by_number and not is_aimed:
+        raise BadValue(_UNCLEAR)
+    if picked := in_order or by_number:
+        return picked
+    if _are_addressed(named, asked, due, is_aimed):
+        return {entry.question: _value(entry.text, asked[entry.question]) for entry in named}
+    if len(due) > 1 and (any(numbered) or _is_oddly_numbered(text)):
+        raise BadValue(_UNCLEAR)
     if len(said) > len(due):
         raise BadValue(f"that is {len(said)} lines for {len(due)} questions")
     return {index: _value(piece, asked[index]) for index, piece in zip(due, said, strict=False)}
@@ -57,6 +69,11 @@ def _spread(line: str, due: list[Asked]) -> list[str]:
     if len(numbers(line) or []) > 1 and not due[0].multiple:
         raise BadValue(_UNCLEAR)
     return [line]
+
+
+def _is_oddly_numbered(text: str) -> bool:
+    pieces = list(filter(None, map(str.strip, _NEXT_ODD_ENTRY.split(text.lower()))))
+    return len(pieces) > 1 and all(map(_ODD_ENTRY.match, pieces))
 
 
 def _is_one_each(pieces: list[str], due: list[Asked]) -> bool:
@@ -96,7 +113,14 @@ def _value(text: str, question: Asked) -> Value:
     picked = pick(text, question.labels, question.multiple)
     if picked is not None:
         return [question.labels[option] for option in picked]
-    # The agent would have to guess what was agreed to. A no in words turns down every option.
-    if question.labels and (polarity(text) or (is_yes_or_no(text) and is_wordless(text))):
+    if is_noise(text) or (question.labels and _leaves_a_guess(text, question.labels)):
         raise BadValue("that names no option. Vote, or send a number or your own answer")
     return text
+
+
+def _leaves_a_guess(text: str, labels: list[str]) -> bool:
+    """Whether it is a yes or a no that the agent could take for either of two options."""
+    if are_yes_and_no(labels):
+        return is_yes_or_no(text)  # such as "go ahead", to "Cancel the deploy?"
+    # A no turns down every option, and a word such as "Go" may be the owner's own answer.
+    return is_yes(text) and (polarity(text) is True or not is_one_word(text))

@@ -9,7 +9,7 @@ from typing import Any, NotRequired, TypedDict
 import regex
 
 from relay_fsm.core.chat import Button, Poll, Vote
-from relay_fsm.core.choices import BadValue, pick
+from relay_fsm.core.choices import BadValue, first_word, pick
 from relay_fsm.core.display.masking import Masks, mask
 from relay_fsm.core.display.safety import exact, prose, snippet
 from relay_fsm.core.display.text import Text, bold, join, lines, paragraphs
@@ -36,7 +36,7 @@ _LIMITS = {
 # What a rule with these demands cannot be shown on a line, or checked without fetching it.
 _COMPOUND = ("$ref", "allOf", "not", "if", "const", "properties")
 
-MOST_POLLS = 6  # each one is a notification
+MOST_POLLS = 6  # more would bury the form, and each one rings if a Signal bot sends it
 DECLINE = Button("Decline", "n")
 
 
@@ -105,8 +105,6 @@ def has_default(field: Field) -> bool:
 
 def parse(field: Field, text: str) -> Any:
     kind = field.schema.get("type")
-    if field.is_boolean and (is_yes_or_no(text) or word(text) in ("true", "false")):
-        return is_yes(text) or word(text) == "true"
     if field.choices:
         values = [str(value) for _, value in field.choices]
         picked = pick(text, field.labels, field.multiple) or pick(text, values, field.multiple)
@@ -226,12 +224,12 @@ def read(request: Request, draft: Draft | None, move: Move) -> Answer | Pending:
     if polled and move.vote:
         return _vote(polled, draft, move.vote)
     if field := _meant(move, polled, fields, draft):
-        return _fill(fields, draft, [f"{field.name}: {move.text}"], submit=False)
+        return _fill(fields, draft, [f"{field.name}: {move.text}"], closing=None)
     if is_no(move.text):
         return Answer(Verdict.DECLINE, "Declined")
     *said, last = [line.strip() for line in move.text.split("\n") if line.strip()]
     if is_yes(move.text):  # even over two lines
-        said, last = [], "submit"
+        said, last = [], move.text
     submit = gist(last) == "submit" or (is_yes(last) and not _offering(last, fields, draft))
     if "url" in request and submit and not said:
         return Answer(Verdict.ACCEPT, "Accepted")
@@ -240,7 +238,7 @@ def read(request: Request, draft: Draft | None, move: Move) -> Answer | Pending:
     said = said if submit else [*said, last]
     if len(fields) == 1 and said:  # every line is for that field
         said = ["\n".join(said)]
-    return _fill(fields, draft, said, submit)
+    return _fill(fields, draft, said, closing=last if submit else None)
 
 
 def _meant(move: Move, polled: Field | None, fields: list[Field], draft: Draft) -> Field | None:
@@ -285,7 +283,10 @@ def _vote(field: Field, draft: Draft, vote: Vote) -> Pending:
     return Pending(draft=Draft(values=values, revisions=revisions))
 
 
-def _fill(fields: list[Field], draft: Draft, said: list[str], submit: bool) -> Answer | Pending:
+def _fill(
+    fields: list[Field], draft: Draft, said: list[str], closing: str | None
+) -> Answer | Pending:
+    """`closing` is the yes that submits the form, if there is one."""
     values, problems = dict(draft["values"]), []
     for line in said:
         field, text = _addressed(line, fields)
@@ -296,6 +297,9 @@ def _fill(fields: list[Field], draft: Draft, said: list[str], submit: bool) -> A
             values[field.name] = parse(field, text)
         except BadValue as error:
             problems.append(f"{field.title} was not set: {error}.")
+    submit = closing is not None
+    if closing and (field := _in_question(closing, fields, values)):
+        problems.append(f"Not submitted: that may be meant as a value for “{field.title}”.")
     defaults = {field.name: field.schema["default"] for field in fields if has_default(field)}
     content = defaults | values
     gaps = _gaps(fields, content)
@@ -309,6 +313,28 @@ def _fill(fields: list[Field], draft: Draft, said: list[str], submit: bool) -> A
     notice = [*problems, f"So far: {summary}." if summary else "", *(gaps or ["Send y to submit."])]
     told = prose("\n".join(filter(None, notice)))
     return Pending(told, draft | {"values": values}, falls_short=submit or bool(problems))
+
+
+def _in_question(closing: str, fields: list[Field], values: Json) -> Field | None:
+    """A field that this yes may be meant for, as "approved" is where "reject" is a choice."""
+    if word(closing) in ("y", "yes") or gist(closing) == "submit":
+        return None
+    for field in fields:
+        if field.name in values:
+            is_set_to_no = not field.is_boolean and is_no(
+                first_word(display(field, values[field.name]))
+            )
+            if field.choices and is_set_to_no and polarity(closing) is None:
+                return field
+        elif _asks_yes_or_no(field, is_alone=len(fields) == 1):
+            return field
+    return None
+
+
+def _asks_yes_or_no(field: Field, is_alone: bool) -> bool:
+    if field.is_boolean:
+        return is_alone  # among other fields it is a tick box, and not what the form asks
+    return any(is_yes_or_no(label) or is_yes_or_no(first_word(label)) for label in field.labels)
 
 
 def _gaps(fields: list[Field], content: Json) -> list[str]:

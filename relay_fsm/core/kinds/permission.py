@@ -18,7 +18,7 @@ from relay_fsm.core.display.safety import (
 )
 from relay_fsm.core.display.text import Text, bold, code, join, lines, paragraphs
 from relay_fsm.core.prompt import Answer, Verdict
-from relay_fsm.core.words import is_always, is_no, is_one_word, is_yes
+from relay_fsm.core.words import is_a_reason, is_always, is_no, is_yes
 from . import change as c
 from . import places
 from .base import BRIEF, Card, Move, Pending
@@ -106,7 +106,7 @@ def read(request: Request, draft: None, move: Move) -> Answer | Pending:
         return Answer(Verdict.DENY, "Denied")
     if is_always(move.text):
         return _always(request)
-    if is_one_word(move.text):
+    if not is_a_reason(move.text):
         return Pending("Not used: send y to allow, n to deny, or a sentence to deny with a reason.")
     return Answer(Verdict.DENY, "Denied, with your message as the reason", move.text)
 

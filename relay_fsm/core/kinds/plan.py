@@ -3,12 +3,13 @@
 from typing import NotRequired, TypedDict
 
 from relay_fsm.core.chat import Poll
+from relay_fsm.core.choices import hints_at, labelled
 from relay_fsm.core.display.markdown import in_full
 from relay_fsm.core.display.masking import Masks
 from relay_fsm.core.display.safety import snippet
 from relay_fsm.core.display.text import Text, bold, lines, paragraphs
 from relay_fsm.core.prompt import Answer, Verdict
-from relay_fsm.core.words import is_always, is_no, is_one_word, is_yes, numbers, word
+from relay_fsm.core.words import is_a_reason, is_no, is_yes, numbers
 from .base import BRIEF, Card, Move, Pending, is_usable
 
 CHOICES = {
@@ -32,8 +33,7 @@ def show(request: Request, masks: Masks | None = None) -> Card:
     choices = _choices(request)
     body = paragraphs(
         in_full(request["plan"], masks) or "(The agent wrote no plan.)",
-        # Not "1.", which the plan's own steps may look like.
-        lines(bold("Go ahead?"), *(f"{n} – {label}" for n, label in enumerate(choices, 1))),
+        lines(bold("Go ahead?"), *_listed(list(choices))),
         lines(
             f"2 allows {request['edits']}." if "edits" in request else "",
             "4 lets most tools run without asking." if request.get("was_auto") else "",
@@ -64,7 +64,7 @@ def read(request: Request, draft: int | None, move: Move) -> Answer | Pending:
     match _picked(move.text, list(choices)):
         case [number] if 1 <= number <= len(answers):
             return answers[number - 1]
-        case None if not (is_one_word(move.text) or is_always(move.text)):
+        case None if is_a_reason(move.text) and not hints_at(move.text, list(choices)):
             receipt = "The agent keeps planning, with your feedback"
             return Answer(Verdict.KEEP_PLANNING, receipt, move.text)
     *others, last = map(str, range(1, len(answers) + 1))
@@ -75,7 +75,14 @@ def _choices(request: Request) -> dict[str, Answer]:
     return CHOICES | BACK_TO_AUTO if request.get("was_auto") else CHOICES
 
 
+def _listed(labels: list[str]) -> list[str]:
+    # Not "1.", which the plan's own steps may look like.
+    return [f"{number} – {label}" for number, label in enumerate(labels, 1)]
+
+
 def _picked(text: str, labels: list[str]) -> list[int] | None:
-    """The numbers that the text stands for, or None if it is something else."""
-    by_label = {word(label): [number] for number, label in enumerate(labels, 1)}
-    return [1] if is_yes(text) else [3] if is_no(text) else by_label.get(word(text), numbers(text))
+    """The numbers that the text stands for. Not "option 2", which may be one of the plan's own."""
+    for names in (labels, _listed(labels)):
+        if (option := labelled(text, names)) is not None:
+            return [option + 1]
+    return [1] if is_yes(text) else [3] if is_no(text) else numbers(text)
