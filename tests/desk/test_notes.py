@@ -49,6 +49,17 @@ def test_free_text_needs_a_quote_or_a_tag_however_fresh_the_prompt(notes, reques
     assert note in str(hook.output)
 
 
+@pytest.mark.parametrize("note", ["SIM", "Fine", "Dale ❤️", "Confirm", "✅", "cancel"])
+@pytest.mark.parametrize("request_", [turn(), bash()], ids=["turn", "permission"])
+def test_a_yes_or_no_that_could_be_a_note_is_taken_for_one(notes, request_, note):
+    hook = notes.fire(request_)
+    notes.wait(60)
+    assert notes.say(note)[0].startswith("That was taken for a note")
+    assert hook.is_running
+    notes.say(note, quote=hook.message)
+    assert hook.output
+
+
 def test_a_bare_number_still_counts(notes):
     hook = notes.fire(questions())
     notes.wait(3)

@@ -10,7 +10,15 @@ from relay_fsm.core.commands import ABOUT_A_PROMPT, SWITCHES, Command
 from relay_fsm.core.events import Role, Standing
 from relay_fsm.core.kinds.base import Move, Pending
 from relay_fsm.core.prompt import REFUSALS, Answer, Prompt, State, Verdict
-from relay_fsm.core.words import gist, is_always, is_yes, is_yes_or_no, numbers, split_tag
+from relay_fsm.core.words import (
+    gist,
+    is_always,
+    is_unmistakable,
+    is_yes,
+    is_yes_or_no,
+    numbers,
+    split_tag,
+)
 from .doubts import FRESH, Doubt, about_plain_text, acknowledges, picks
 from .scene import Scene
 
@@ -184,7 +192,7 @@ def _by_name(reply: Reply, scene: Scene) -> Route:
 
 def _by_elimination(reply: Reply, scene: Scene) -> Route:
     waiting = scene.waiting
-    may_be_a_note = scene.chat.holds_notes and not is_yes_or_no(reply.text)
+    may_be_a_note = scene.chat.holds_notes and not is_unmistakable(reply.text)
     if not waiting:
         return Ignore() if may_be_a_note else Tell(Notice.NOTHING_WAITING)
     is_stale = all(_has_scrolled_away(prompt, scene) for prompt in waiting)
@@ -209,7 +217,7 @@ def _is_bare(reply: Reply, waiting: list[Prompt]) -> bool:
     text = reply.text
     kinds, picked = {prompt.kind for prompt in waiting}, numbers(text) or []
     options = option_numbers(text) or []
-    is_a_word = is_yes_or_no(text) or is_always(text) or bool(commands.read(text, ABOUT_A_PROMPT))
+    is_a_word = is_unmistakable(text) or bool(commands.read(text, ABOUT_A_PROMPT))
     ends_a_draft = gist(text) in ("done", "submit") and not kinds.isdisjoint(_DRAFTED)
     # Any other numbers may be a code, or a phone's number.
     is_number = len(picked) == 1 and picked[0] < 100
