@@ -37,8 +37,16 @@ logging.getLogger("httpx").addFilter(lambda _: not getattr(_in_request, "now", F
 @dataclass(frozen=True)
 class Response:
     status: int
-    body: object  # None if it was not JSON, or too large
+    content: bytes | None  # None if it was too large
     date: float | None  # by the server's clock, if it says
+
+    @functools.cached_property
+    def body(self) -> object:
+        """None unless the content is JSON."""
+        try:
+            return json.loads(self.content or b"")
+        except (ValueError, RecursionError):
+            return None
 
 
 class Sockets:
@@ -71,12 +79,14 @@ class Web:
         self._advice = advice
         self._sockets = Sockets()
 
-    def request(self, verb: str, path: str, timeout: float, **options: Any) -> Response:
-        """By the first route that connects."""
+    def request(
+        self, verb: str, path: str, timeout: float, largest: int = 0, **options: Any
+    ) -> Response:
+        """By the first route that connects. `largest` takes the place of LARGEST_BODY."""
         failures: list[ChannelError] = []
         for proxy, settings in proxies.routes(self._url).items():
             try:
-                response = self._request_by(proxy, verb, path, timeout, options)
+                response = self._request_by(proxy, verb, path, timeout, largest, options)
             except ChannelError as error:
                 if error.unsure:  # by another route it might arrive twice
                     raise
@@ -94,7 +104,13 @@ class Web:
         self._sockets.close()
 
     def _request_by(
-        self, proxy: str | None, verb: str, path: str, timeout: float, options: dict[str, Any]
+        self,
+        proxy: str | None,
+        verb: str,
+        path: str,
+        timeout: float,
+        largest: int,
+        options: dict[str, Any],
     ) -> Response:
         if self._sockets.is_closed:
             raise ChannelError(self._advice, name="NotConnected")
@@ -109,7 +125,7 @@ class Web:
                 self._client(proxy) as client,
                 client.stream(verb, self._url + path, **options) as got,
             ):
-                return Response(got.status_code, _read(got, deadline), _date(got))
+                return Response(got.status_code, _read(got, largest, deadline), _date(got))
         except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, TimeoutError) as error:
             raise self.lost(error, unsure=progress.has_sent) from None
 
@@ -217,15 +233,12 @@ def _date(response: httpx.Response) -> float | None:
         return None
 
 
-def _read(response: httpx.Response, deadline: float) -> object:
+def _read(response: httpx.Response, largest: int, deadline: float) -> bytes | None:
     body = bytearray()
     for chunk in response.iter_raw():
         body += chunk
-        if len(body) > LARGEST_BODY:
+        if len(body) > (largest or LARGEST_BODY):
             return None
         if time.monotonic() > deadline:
             raise TimeoutError
-    try:
-        return json.loads(body)
-    except (ValueError, RecursionError):
-        return None
+    return bytes(body)

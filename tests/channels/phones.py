@@ -81,6 +81,8 @@ class SignalPhone(ExitStack):
 
 
 class TelegramPhone(ExitStack):
+    takes_files = True
+
     def __init__(self, folder, chat_id):
         super().__init__()
         self.telegram = telegram = self.enter_context(TelegramStandin(chat_id))
@@ -105,6 +107,9 @@ class TelegramPhone(ExitStack):
     def say(self, text, quote=None, queued=0):
         with self.telegram.queued_for(queued):
             self.telegram.say(text, quote)
+
+    def send_file(self, data, media_type, caption="", quote=None):
+        self.telegram.send_file(data, media_type, caption, quote)
 
     def attachments(self):
         return [message["document"] for message in self.telegram.messages if "document" in message]

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote
 
-from relay_fsm.adapters import system
+from relay_fsm.adapters import fetching, system
 from relay_fsm.adapters.web import Response, Web
 from relay_fsm.adapters.wire import at, number_at, text_at
+from relay_fsm.core.chat import LARGEST_FILE
 from relay_fsm.ports import ChannelError
 from .clock import Clock
 
@@ -31,6 +33,9 @@ _UNTIL_SOMEONE_ACTS = {
     "BadRequest": "Telegram refused the request. Update relay-fsm.",
     "OtherChat": "That message is in a chat that the relay no longer uses.",
     "BadPoll": "That is too many options for Telegram's buttons. Answer with a number instead.",
+    "LocalServer": (
+        "The Bot API server at `api_url` does not hand over files. Run it without --local."
+    ),
     "NotTelegram": "The server at `api_url` is not Telegram's Bot API. Correct or remove that key.",
 }
 
@@ -39,7 +44,8 @@ class BotApi:
     def __init__(
         self, token: str, url: str | None, call_time: float = CALL_TIME, clock: Clock | None = None
     ) -> None:
-        self._web = Web(f"{url or TELEGRAM}/bot{token}/", UNREACHABLE)
+        self._web = Web(f"{url or TELEGRAM}/", UNREACHABLE)
+        self._bot = f"bot{token}"
         self._call_time = call_time
         self._clock = clock or Clock()
         self.polled_at: float | None = None  # when Telegram answered the last poll, by its clock
@@ -81,13 +87,28 @@ class BotApi:
         files = {"document": (name, text.encode(errors="replace"), "text/plain")}
         self._post("sendDocument", 3 * self._call_time, data=fields, files=files)
 
+    def download(self, file_id: str) -> bytes:
+        # Telegram's server fetches the whole file before it names a path.
+        timeout = 6 * self._call_time
+        found = self._web.request(
+            "POST", f"{self._bot}/getFile", timeout, json={"file_id": file_id}
+        )
+        got = self._web.request("GET", f"file/{self._bot}/{_path(found)}", timeout, LARGEST_FILE)
+        if got.status == 429 or got.status >= 500:
+            raise refused(got)
+        if got.status != 200:
+            raise fetching.gone()
+        if got.content is None:
+            raise fetching.too_large()
+        return got.content
+
     def close(self) -> None:
         """Make every call fail soon, in whichever thread it runs."""
         self._web.close()
 
     def _post(self, method: str, timeout: float, **options: Any) -> object:
         asked = system.uptime()
-        response = self._web.request("POST", method, timeout, **options)
+        response = self._web.request("POST", f"{self._bot}/{method}", timeout, **options)
         if at(response.body, "ok") is True:
             self._note_time(method, response, asked)
             return at(response.body, "result")
@@ -104,6 +125,21 @@ class BotApi:
             date = number_at(response.body, "result", "date")
         if date:
             self._clock.note(date, asked)
+
+
+def _path(found: Response) -> str:
+    """From the response to `getFile`, fit to follow the token in an address."""
+    if found.status == 400:
+        is_large = "too big" in text_at(found.body, "description")
+        raise fetching.too_large() if is_large else fetching.gone()
+    if at(found.body, "ok") is not True:
+        raise refused(found)
+    path = text_at(found.body, "result", "file_path")
+    if path.startswith("/"):  # on the server's disk, which the relay never reads
+        raise final("LocalServer")
+    if {"", ".", ".."} & set(path.split("/")):
+        raise fetching.gone()
+    return quote(path)
 
 
 def final(name: str) -> ChannelError:

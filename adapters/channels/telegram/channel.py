@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import partial
 
 from relay_fsm import registry
+from relay_fsm.adapters import fetching
 from relay_fsm.adapters.wire import at, number_at
-from relay_fsm.core.chat import Chat, Message, Outgoing, Poll, Reply
+from relay_fsm.core.chat import LARGEST_FILE, Chat, File, Message, Outgoing, Poll, Reply
 from relay_fsm.home import Home
 from relay_fsm.ports import Channel, ChannelError, ForeignMessage, Link, News, Unreadable
 from . import TelegramConfig, outgoing, updates
@@ -41,6 +42,7 @@ class TelegramChannel:
             encoding="utf-16-le",
             can_amend=True,
             hears_all=parties.chat > 0,  # in a group, a bot never hears what other bots say
+            takes_files=True,
         )
         self._clock = Clock()
         self._connect = partial(connect, self._clock)
@@ -97,6 +99,11 @@ class TelegramChannel:
         self._buttons.amend(ref, message)
         return ref
 
+    def fetch(self, file: File) -> bytes:
+        if file.size > LARGEST_FILE:
+            raise fetching.too_large()
+        return self._api.download(file.id)
+
     def retire(self, ref: str, item: Outgoing, outcome: str) -> None:
         self._buttons.retire(ref, item, outcome)
 
@@ -145,7 +152,8 @@ class TelegramChannel:
             batch = _with_last_piece(batch, api, parties)
             arrived = time.time()
             dates = {update_id: updates.date_of(update) for update_id, update in batch}
-            for update_id, item in updates.joined(self._read(batch, parties, arrived)):
+            albums = {update_id: updates.album_of(update) for update_id, update in batch}
+            for update_id, item in updates.joined(self._read(batch, parties, arrived), albums):
                 queued = self._clock.since(dates[update_id] or api.polled_at)
                 if isinstance(item, Reply):
                     yield from self._typed(replace(item, queued=queued))
@@ -180,11 +188,12 @@ class TelegramChannel:
 
 
 def _with_last_piece(batch: Batch, api: BotApi, parties: Parties) -> Batch:
-    """Wait for the rest of a message that the app may have split, confirming nothing."""
+    """Wait for the rest of an album or of a split message, confirming nothing."""
     count = 0
     while len(batch) > count:
-        items = list(filter(None, (updates.read(x, parties, time.time()) for _, x in batch)))
-        if not (items and updates.may_go_on(items[-1])):
+        read = ((update, updates.read(update, parties, time.time())) for _, update in batch)
+        open_ended = [updates.album_of(x) or updates.may_go_on(item) for x, item in read if item]
+        if not (open_ended and open_ended[-1]):
             break
         time.sleep(updates.SPLIT_TIME)
         count, batch = len(batch), api.updates(after=None, wait=0)

@@ -6,11 +6,12 @@ unless both its sender and its chat are the configured ones.
 
 import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TypeGuard
 
 from relay_fsm.adapters.wire import at, list_at, number_at, text_at, units
-from relay_fsm.core.chat import Flaw, Reply
+from relay_fsm.core.chat import File, Flaw, Reply
 from .outgoing import Key, keys_under
 
 SPLIT_UNITS = 2000  # an app splits a long message at some break past this...
@@ -61,7 +62,7 @@ def read(update: object, parties: Parties, now: float) -> Reply | Press | None:
     if message := at(update, "edited_message"):
         reply = _message(message, parties, now)
         key = parties.key("edit", number_at(update, "update_id"), number_at(message, "edit_date"))
-        return reply and replace(reply, key=key, flaw=Flaw.EDITED, edits=reply.key)
+        return reply and replace(reply, key=key, files=(), flaw=Flaw.EDITED, edits=reply.key)
     return _message(at(update, "message"), parties, now)
 
 
@@ -70,17 +71,28 @@ def may_go_on(item: Reply | Press | None) -> bool:
     return isinstance(item, Reply) and item.flaw is None and units(item.text) >= SPLIT_UNITS
 
 
-def joined(items: list[tuple[int, Reply | Press]]) -> list[tuple[int, Reply | Press]]:
-    """With the pieces of each split message made one. The app drops the break between them."""
+def joined(
+    items: list[tuple[int, Reply | Press]], albums: Mapping[int, str]
+) -> list[tuple[int, Reply | Press]]:
+    """With each album made one, and each split message, whose breaks the app has dropped."""
     whole: list[tuple[int, Reply | Press]] = []
     before: Reply | Press | None = None
     for update_id, item in items:
-        if _continues(item, before) and isinstance(first := whole[-1][1], Reply):
+        last_id, first = whole[-1] if whole else (update_id, None)
+        shares_album = albums[update_id] and albums[update_id] == albums[last_id]
+        if shares_album and isinstance(first, Reply) and isinstance(item, Reply):
+            whole[-1] = update_id, _as_album(first, item)
+        elif _continues(item, before) and isinstance(first, Reply):
             whole[-1] = update_id, replace(first, text=f"{first.text}\n{item.text}")
         else:
             whole.append((update_id, item))
         before = item
     return whole
+
+
+def album_of(update: object) -> str:
+    """Each of an album's files comes in a message of its own."""
+    return text_at(update, "message", "media_group_id")
 
 
 def date_of(update: object) -> int | None:
@@ -95,6 +107,17 @@ def date_of(update: object) -> int | None:
 def topic_of(update: object) -> int | None:
     is_in_one = at(update, "message", "is_topic_message")
     return number_at(update, "message", "message_thread_id") if is_in_one else None
+
+
+def _as_album(first: Reply, more: Reply) -> Reply:
+    return replace(
+        first,
+        key=more.key if more.text and not first.text else first.key,  # as an edit will name it
+        text="\n".join(filter(None, (first.text, more.text))),
+        about=first.about or more.about,
+        files=first.files + more.files if first.files and more.files else (),
+        flaw=first.flaw or more.flaw,
+    )
 
 
 def _continues(item: Reply | Press, before: Reply | Press | None) -> TypeGuard[Reply]:
@@ -142,7 +165,23 @@ def _message(message: object, parties: Parties, now: float) -> Reply | None:
         return None
     about = _quoted(message, parties)
     reply = Reply(key, _written(message, now), text, about, has_attachment=has_file, flaw=flaw)
-    return _as_addressed(reply, parties)
+    return _as_addressed(replace(reply, files=_files(message)), parties)
+
+
+def _files(message: object) -> tuple[File, ...]:
+    if at(message, "animation"):  # a GIF, which is named as a document too
+        return ()
+    if sizes := list_at(message, "photo"):
+        file, media_type = max(sizes, key=_area), "image/jpeg"
+    else:
+        file = at(message, "document") or at(message, "video")
+        media_type = text_at(file, "mime_type") or "application/octet-stream"
+    file_id = text_at(file, "file_id")
+    return (File(file_id, media_type, number_at(file, "file_size") or 0),) if file_id else ()
+
+
+def _area(size: object) -> int:
+    return (number_at(size, "width") or 0) * (number_at(size, "height") or 0)
 
 
 def _quoted(message: object, parties: Parties) -> str | None:

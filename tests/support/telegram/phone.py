@@ -22,6 +22,16 @@ class Phone(Service):
             self.push("message", message)
             return message
 
+    def send_file(self, data, media_type, caption="", quote=None, **fields):
+        """A JPEG goes as a photo, in two sizes, and an MP4 as a video."""
+        if media_type == "image/jpeg":
+            small = self._upload(b"a thumbnail", width=90, height=60)
+            fields["photo"] = [small, self._upload(data, width=1280, height=853)]
+        else:
+            kind = "video" if media_type == "video/mp4" else "document"
+            fields[kind] = self._upload(data, mime_type=media_type, file_name="their name")
+        return self.say("", quote, **fields, **{"caption": caption} if caption else {})
+
     def edit(self, message, text):
         self.push("edited_message", message | {"text": text, "edit_date": self.now()})
 
@@ -59,3 +69,8 @@ class Phone(Service):
 
     def labels(self, message):
         return [button["text"] for button in self.buttons(message)]
+
+    def _upload(self, data, **fields):
+        with self.changed:
+            self.files[file_id := f"BQAC-{len(self.files)}"] = data
+        return {"file_id": file_id, "file_size": len(data), **fields}

@@ -18,6 +18,7 @@ _CONTENT = {"text": str, "entities": list, "link_preview_options": dict, "reply_
 
 
 PRESS_LIFE = 150  # seconds
+LARGEST_DOWNLOAD = 20 << 20
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Service:
         self.changed = threading.Condition()
         self.messages = []  # the bot's, as they now stand
         self.received = []
+        self.files = {}  # the bytes that people sent, by id
         self.menus = {}  # by chat and member, who is None where a menu is for the whole chat
         self.clock_ahead = 0  # of this computer's
         self.updates = []  # not yet confirmed
@@ -114,6 +116,14 @@ class Service:
         silent = params.get("disable_notification") == "true"
         content = {key: params.get(key) for key in ("document", "message_thread_id")}
         return self._post(int(params["chat_id"]), content, silent)
+
+    def getFile(self, params):
+        only(params, file_id=str)
+        if (data := self.files.get(file_id := params["file_id"])) is None:
+            raise Refusal(400, "Bad Request: invalid file_id")
+        if len(data) > LARGEST_DOWNLOAD:
+            raise Refusal(400, "Bad Request: file is too big")
+        return {"file_id": file_id, "file_size": len(data), "file_path": f"documents/{file_id}"}
 
     def sendChatAction(self, params):
         only(params, chat_id=int, action=str)

@@ -15,7 +15,7 @@ from tests.support.telegram.service import TOKEN, Service
 from tests.support.waiting import wait_until
 
 _METHODS = {name for name in vars(Service) if name != name.lower()}
-_HARMLESS = ("not modified", "query is too old", "chat not found", "to edit not found")
+_HARMLESS = ("not modified", "too old", "chat not found", "edit not found", "file_id", "too big")
 
 
 class TelegramStandin(Phone):
@@ -65,7 +65,10 @@ class TelegramStandin(Phone):
         return wait_until(claim, lambda: f"{needles} in {[m.get('text') for m in self.messages]}")
 
     def fail_next(self, method, how, **parameters):
-        """`how` is a status, "hang", or the bytes of a response with status 200."""
+        """`how` is a status, "hang", or the bytes of a response with status 200.
+
+        The request for a file's bytes counts as the method "download".
+        """
         with self.changed:
             self.failures.append((method, how, parameters))
 
@@ -100,8 +103,11 @@ class _Client(JsonClient):
 
     def _answer(self, body):
         telegram = self.standin
-        bot, _, method = self.path[1:].partition("/")
-        if not bot.startswith("bot") or method not in _METHODS:
+        bot, _, method = self.path.removeprefix("/file")[1:].partition("/")
+        file = None
+        if self.path.startswith("/file/"):
+            method, file = "download", telegram.files.get(method.removeprefix("documents/"))
+        if not bot.startswith("bot") or (method not in _METHODS and file is None):
             raise Refusal(404, "Not Found")
         if bot != f"bot{TOKEN}":
             raise Refusal(401, "Unauthorized")
@@ -113,6 +119,8 @@ class _Client(JsonClient):
         elif how:
             # As a proxy's error page might, it quotes the request.
             raise Refusal(how, f"Failed: {self.path}", parameters=parameters)
+        elif file is not None:
+            self.reply(200, file)
         else:
             self.reply(200, self._carry_out(method, self._params(body)))
 
