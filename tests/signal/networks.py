@@ -56,6 +56,9 @@ class Real(Network):
         self.owner = rig.phone(OWNER.number, contacts=contacts, **privacy)
         self.owner.chat, self.owner.shares_profile = self.account, shares_profile
 
+    def store_account(self):
+        """Registering has done it."""
+
     def records(self):
         return len(self.owner.stored())
 
@@ -73,7 +76,7 @@ class StoodIn(Network):
         standin.unlisted = {OWNER} if unlisted else set()
         self.folder, self.account = folder, standin.account.number
         self.program, self.expire_links = standin.program(folder / "bin"), standin.expire_links
-        actions = ("say", "react", "accept_invitation", "change_safety_number")
+        actions = ("say", "send_file", "react", "accept_invitation", "change_safety_number")
         self.owner = SimpleNamespace(
             aci=OWNER.uuid,
             pni=OWNER.pni,
@@ -84,6 +87,9 @@ class StoodIn(Network):
 
     def slow_storage(self, seconds, *, fails=False):
         self.standin.storage_seconds, self.standin.storage_fails = seconds, fails
+
+    def store_account(self):
+        self.standin.store_account(self.folder / ".local/share")
 
     def records(self):
         return self.standin.records

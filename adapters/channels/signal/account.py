@@ -31,8 +31,13 @@ def is_held(number: str | None) -> bool:
 
 def folder_flags(number: str | None) -> tuple[str, ...]:
     """Lead signal-cli to an account that the relay linked, even if it is set to look elsewhere."""
-    is_ours = number and any(file.name.startswith(OURS) for file in _files(number))
-    return ("--config", str(usual_folder())) if is_ours else ()
+    return ("--config", str(usual_folder())) if number and _is_ours(number) else ()
+
+
+def folder_of(number: str) -> Path | None:
+    """The folder in which signal-cli would open that account, unless that is in doubt."""
+    is_there = any(Path(f"{file}.d", "account.db").exists() for file in _files(number))
+    return usual_folder() if is_there and (_is_ours(number) or not _looks_elsewhere()) else None
 
 
 def move_in(source: Path) -> None:
@@ -56,6 +61,21 @@ def move_in(source: Path) -> None:
         file.write(json.dumps(stored, indent=2).encode())
         file.truncate()
         os.fsync(file.fileno())
+
+
+def _is_ours(number: str) -> bool:
+    return any(file.name.startswith(OURS) for file in _files(number))
+
+
+def _looks_elsewhere() -> bool:
+    """Whether signal-cli's settings name a folder. The usual one may then hold a stale copy."""
+    settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    users = os.environ.get("SIGNAL_CLI_CONFIG") or f"{settings}/signal-cli/config.json"
+    for path in ("/etc/signal-cli/config.json", users):
+        with suppress(OSError):
+            if at(decode(Path(path).read_bytes()), "dataDir"):
+                return True
+    return False
 
 
 def _is_same(one: object, other: object) -> bool:

@@ -8,14 +8,16 @@ from dataclasses import replace
 
 from relay_fsm.adapters.wire import at
 from relay_fsm.core import last_line
-from relay_fsm.core.chat import Chat, Message, Outgoing, Poll, Reply
+from relay_fsm.core.chat import Chat, File, Message, Outgoing, Poll, Reply
 from relay_fsm.core.display.text import Text, join
 from relay_fsm.features.contacts import Allowlist
 from relay_fsm.features.contacts.actions import Action, Finding, Type, permit
 from relay_fsm.home import Home
 from relay_fsm.ports import ChannelError, Link, News
 from . import SEND_LOG_DAYS, SignalConfig, contacts, envelopes, failures, outgoing
+from .account import folder_of
 from .backend import Backend, Connection, Event, Recipient, Timeouts
+from .downloads import Downloads
 from .identities import Identities
 from .revisions import Revision, Revisions
 from .signal_cli import SignalCli
@@ -34,8 +36,11 @@ def open_signal(
     identities: Identities | None = None,
     timeouts: Timeouts | None = None,
 ) -> "SignalChannel":
-    """Nothing is read, started or reached until `listen`."""
+    """Nothing is written, started or reached until `listen`."""
     account, timeouts = config.bot or config.owner, timeouts or Timeouts()
+    # Only a daemon on the socket is surely the relay's, and only a bot's hears no private chats.
+    may_download = config.bot and not (config.api_url or config.port)
+    downloads = Downloads(home, folder_of(account) if may_download else None)
     backend: Backend
     if config.api_url:
         # Late, since websockets loads slowly.
@@ -44,14 +49,21 @@ def open_signal(
         backend = RestBackend(config.api_url, account, timeouts)
     else:
         keeps_sent = config.keep_text_days >= SEND_LOG_DAYS
-        backend = SignalCli(home, account, config.signal_cli, config.port, timeouts, keeps_sent)
+        backend = SignalCli(
+            home, account, config.signal_cli, config.port, timeouts, keeps_sent, downloads
+        )
     identities = identities or Identities(home, config.owner, config.allowed_contacts)
-    return SignalChannel(backend, account, config.allowlist, identities)
+    return SignalChannel(backend, account, config.allowlist, identities, downloads)
 
 
 class SignalChannel:
     def __init__(
-        self, backend: Backend, account: str, allowlist: Allowlist, identities: Identities
+        self,
+        backend: Backend,
+        account: str,
+        allowlist: Allowlist,
+        identities: Identities,
+        downloads: Downloads,
     ) -> None:
         owner, group = allowlist.owner, allowlist.relay_group
         self.directory = self
@@ -63,7 +75,9 @@ class SignalChannel:
             holds_notes=account == owner and not group,
             encrypted=True,
             can_amend=account != owner,  # Android takes no edit of a note to self that rang
+            takes_files=downloads.is_wanted,
         )
+        self._downloads = downloads
         self._backend = backend
         self._account = account
         self._is_introduced = False
@@ -113,6 +127,9 @@ class SignalChannel:
             raise
         self._revisions.keep(ref, latest.followed_by(timestamp), now)
         return str(timestamp)
+
+    def fetch(self, file: File) -> bytes:
+        return self._downloads.read(file)
 
     def retire(self, ref: str, item: Outgoing, outcome: str) -> None:
         if isinstance(item, Poll):
@@ -187,17 +204,23 @@ class SignalChannel:
         parties = envelopes.Parties(
             self._account, allowlist.owner, self.identities.owner, allowlist.relay_group
         )
+        news = envelopes.read(event.body, parties, event.arrived, self._server_time)
+        files = envelopes.files_of(event.body) if self._takes_files_of(news) else ()
+        self._downloads.sort(envelopes.ids_in(event.body), files)
         if doubt := envelopes.doubt(event.body, parties):
             yield doubt
-        news = envelopes.read(event.body, parties, event.arrived, self._server_time)
         self._server_time = max(self._server_time, envelopes.delivered_at(event.body))
         if isinstance(news, Reply):
             self._revisions.timer = envelopes.timer_of(event.body) or self._revisions.timer
-            yield replace(news, about=self._originals.get(news.about, news.about))
+            yield replace(news, about=self._originals.get(news.about, news.about), files=files)
         elif news:
             yield news
         elif message := contacts.read(event.body, parties, allowlist, uuids, event.arrived):
             yield message
+
+    def _takes_files_of(self, news: News | None) -> bool:
+        is_sound = isinstance(news, Reply) and news.has_attachment and news.flaw is None
+        return is_sound and self.chat.takes_files
 
     def _look_up_owner(self, connection: Connection) -> None:
         """A bot that has never heard from them learns who they are from their first message."""

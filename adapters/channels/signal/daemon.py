@@ -25,13 +25,7 @@ from relay_fsm.ports import ChannelError
 from . import account, failures, rpc
 from .backend import Timeouts
 
-_FLAGS = (
-    "--no-receive-stdout",
-    "--ignore-attachments",
-    "--ignore-stories",
-    "--ignore-avatars",
-    "--ignore-stickers",
-)
+_IGNORED = ("--ignore-stories", "--ignore-avatars", "--ignore-stickers")
 
 # What signal-cli or its start script says, and the failure that it means.
 _SIGNS = {
@@ -65,16 +59,20 @@ class Daemon:
         *,
         receives: bool = True,
         keeps_sent: bool = False,
+        folder: Path | None = None,  # the relay's own, in which it may download files
     ) -> None:
         self._home = home
         self._program = program
         self._number = number
+        self._folder = folder
         self._timeouts = timeouts
         # In either mode, replies wait at the server while nobody listens.
         mode = ("--receive-mode", "on-connection" if receives else "manual")
         which = ("-a", number) if number else ()
         send_log = () if keeps_sent else ("--disable-send-log",)
-        self._arguments = ("--scrub-log", *send_log, *which, "daemon", *address, *mode, *_FLAGS)
+        files = () if folder else ("--ignore-attachments",)
+        flags = (*mode, "--no-receive-stdout", *files, *_IGNORED)
+        self._arguments = ("--scrub-log", *send_log, *which, "daemon", *address, *flags)
         self._settings = hashlib.sha256(repr((program, self._arguments)).encode()).hexdigest()
         self._lock_file = home.run / "signal-cli.lock"
         self._pipe = home.run / "signal-cli.stderr"
@@ -125,8 +123,9 @@ class Daemon:
             reader = self._open_pipe()
             stderr = ours.enter_context(self._pipe.open("wb"))
             self._stderr = Follower(reader, self._home.daemon_log)
+            own = ("--config", str(self._folder)) if self._folder else ()
             self._child = subprocess.Popen(
-                [program, *account.folder_flags(self._number), *self._arguments],
+                [program, *(own or account.folder_flags(self._number)), *self._arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=stderr,

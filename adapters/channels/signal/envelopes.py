@@ -8,7 +8,7 @@ relay's chat.
 from dataclasses import dataclass, replace
 
 from relay_fsm.adapters.wire import at, list_at, number_at, text_at
-from relay_fsm.core.chat import Flaw, Reply, Vote
+from relay_fsm.core.chat import File, Flaw, Reply, Vote
 from relay_fsm.ports import ForeignMessage, Unreadable
 from .backend import Recipient
 
@@ -110,6 +110,30 @@ def timer_of(event: object) -> int:
     """The seconds after which the messages in its chat disappear, or 0 if it names none."""
     data, _, _ = _opened(at(event, "envelope"))
     return number_at(data, "expiresInSeconds") or 0
+
+
+def files_of(event: object) -> tuple[File, ...]:
+    """Its attachments, if signal-cli has a name for each. Long text is part of the message."""
+    data, _, _ = _opened(at(event, "envelope"))
+    files = tuple(
+        File(text_at(file, "id"), text_at(file, "contentType"), number_at(file, "size") or 0)
+        for file in list_at(data, "attachments")
+        if at(file, "contentType") != _LONG_TEXT
+    )
+    return files if all(file.id for file in files) else ()
+
+
+def ids_in(event: object) -> set[str]:
+    """Those of all its files, with the pictures of previews, quotes and contact cards."""
+    ids, pending = set(), [event]
+    while pending:
+        match pending.pop():
+            case dict() as fields:
+                ids.add(text_at(fields, "id"))
+                pending += fields.values()
+            case list() as items:
+                pending += items
+    return ids - {""}
 
 
 def _opened(envelope: object) -> tuple[object, object, object]:

@@ -20,6 +20,7 @@ from relay_fsm.ports import ChannelError
 from . import contacts, failures, outgoing, rpc
 from .backend import Backend, Event, Recipient, Timeouts
 from .daemon import Daemon
+from .downloads import Downloads
 from .rpc import HOST, HttpTransport, SocketTransport, knock
 
 PATH_LIMIT = 103  # bytes in a socket's path, on macOS
@@ -100,18 +101,25 @@ class SignalCli(Backend):
         port: int | None,
         timeouts: Timeouts,
         keeps_sent: bool,
+        downloads: Downloads,
     ) -> None:
+        self.downloads = downloads
         self._home = home
         self._account = account
         self._timeouts = timeouts
         self._endpoint = Socket.of(home) if port is None else Port(port)
-        address = self._endpoint.address
-        self._daemon = Daemon(home, program, account, address, timeouts, keeps_sent=keeps_sent)
+        address, folder = self._endpoint.address, downloads.folder if downloads.is_wanted else None
+        self._daemon = Daemon(
+            home, program, account, address, timeouts, keeps_sent=keeps_sent, folder=folder
+        )
         # One for all connections, since the daemon hands each event over only once.
         self._inbox = rpc.Inbox()
-        self._closed = False
+        self._has_checked = self._closed = False
 
     def check(self) -> None:
+        # At first, whatever lies unclaimed came with events that an earlier desk took with it.
+        self.downloads.sweep(is_receiving=self._has_checked)
+        self._has_checked = True
         with _as_channel_error():
             self._home.run.mkdir(mode=0o700, exist_ok=True)
             if not self._port_is_served():
@@ -125,6 +133,7 @@ class SignalCli(Backend):
         if not self._closed:
             self._closed = True
             self._daemon.close()
+            self.downloads.sweep(is_receiving=False)
             if isinstance(self._endpoint, Socket):
                 self._endpoint.clear()
 
@@ -164,6 +173,7 @@ class SignalCli(Backend):
         if not adopted:
             if self._port_is_served():
                 return False
+            self.downloads.prepare()
             self._daemon.start()
         return True
 
@@ -222,6 +232,7 @@ class RpcConnection:
                     yield item
                 elif item.transport is self._transport:
                     raise item.error
+            self._backend.downloads.sweep()
             self._check_health()
 
     def send(self, item: Message | Poll, to: Recipient) -> int:

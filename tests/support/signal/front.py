@@ -194,6 +194,9 @@ def main(control_path, *argv):
         multi_account=not options.account,
         receive_mode=options.receive_mode,
         port=int(port),
+        attachments=None
+        if options.ignore_attachments
+        else f"{os.path.dirname(folder)}/attachments",
         prints=not options.no_receive_stdout,
     )
     if options.socket:

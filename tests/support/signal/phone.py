@@ -1,5 +1,6 @@
 """What the owner, or anyone else, can do on a phone."""
 
+import mimetypes
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,8 +21,15 @@ class Phone(Service):
     A phone may name an edited message by any of its timestamps, so the test chooses one.
     """
 
-    def say(self, text: str, quote: int | None = None, sender: Person = OWNER, **where: Any) -> int:
-        content: Json = {"message": text}
+    def say(
+        self,
+        text: str,
+        quote: int | None = None,
+        sender: Person = OWNER,
+        extra: Json | None = None,
+        **where: Any,
+    ) -> int:
+        content: Json = {"message": text, **(extra or {})}
         if quote is not None:
             content["quote"] = {
                 "id": quote,
@@ -30,6 +38,19 @@ class Phone(Service):
                 "attachments": [],
             }
         return self._act(content, sender, **where)
+
+    def send_file(
+        self, data: bytes, media_type: str, caption: str = "", quote: int | None = None, **how: Any
+    ) -> int:
+        extra = {"message": caption or None, "attachments": [self.upload(data, media_type)]}
+        return self.say(caption, quote, extra=extra, **how)
+
+    def upload(self, data: bytes, media_type: str) -> Json:
+        """Return the file as a message names it."""
+        with self.changed:
+            name = f"upload{len(self.uploads)}{mimetypes.guess_extension(media_type) or ''}"
+            self.uploads[name] = data
+        return {"contentType": media_type, "filename": None, "id": name, "size": len(data)}
 
     def react(
         self, ts: int, emoji: str, remove: bool = False, sender: Person = OWNER, **where: Any

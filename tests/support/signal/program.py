@@ -96,7 +96,7 @@ class Program:
             if not (hello := lines.readline()):
                 return
             start = Start(**json.loads(hello), _control=control)
-            start.tell(version=service.version, spare_data=self._sockets.name)
+            start.tell(version=service.version, spare_data=f"{self._sockets.name}/data")
             with service.changed:
                 self._runs.append(threading.current_thread())
                 self.starts.append(start)

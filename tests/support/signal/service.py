@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from tests.support.signal.people import BOT, FRIEND, OWNER, STRANGER, Person
@@ -33,6 +34,7 @@ class Daemon:
     multi_account: bool
     receive_mode: str
     port: int | None = None
+    attachments: str | None = None  # the folder into which it downloads, unless it ignores them
     alive: Callable[[], bool] = lambda: True
     on_receive: Callable[[Json], None] = lambda event: None
 
@@ -99,6 +101,7 @@ class Service:
         self.released: list[Json] = []  # trusted since, and due behind the next message
         self.failures: list[tuple[str, str, Person | None]] = []
         self.sent: dict[int, str] = {}
+        self.uploads: dict[str, bytes] = {}  # by the id that events give them
         self.votes: dict[tuple[int, Person], int] = {}
         self.groups: dict[str, Group] = {}
         self.expiration: dict[Person, int] = {}
@@ -123,9 +126,17 @@ class Service:
             if not self.listening():
                 self.lost.append(event)
             for daemon in {*fetching, *(stream.daemon for stream in receivers)}:
+                self._download(event, daemon)
                 daemon.on_receive(event)
             for stream in receivers:
                 stream.frames.put(stream.frame(event))
+
+    def _download(self, event: Json, daemon: Daemon) -> None:
+        """Every file that the event names, whoever sent it, before the event is passed on."""
+        for name, data in self.uploads.items():
+            if daemon.attachments and repr(name) in repr(event):
+                Path(daemon.attachments).mkdir(mode=0o700, exist_ok=True)
+                Path(daemon.attachments, name).write_bytes(data)
 
     def fetching(self) -> list[Daemon]:
         """The daemons that take messages from the server whether or not anyone listens."""

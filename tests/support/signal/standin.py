@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+from tests.support.signal import front
 from tests.support.signal.http_server import HttpClient
 from tests.support.signal.listener import Listener
 from tests.support.signal.methods.delivery import FAILED
@@ -82,6 +83,15 @@ class SignalStandin(Phone):
     def program(self, folder: Path) -> Path:
         """Write an executable `signal-cli`. Each run of it is added to `starts`."""
         return self._program.write(folder)
+
+    def store_account(self, share: Path) -> None:
+        """Put the whole account in that XDG_DATA_HOME, as a relay needs before it takes files.
+
+        Otherwise the program makes do with a file to lock.
+        """
+        data = share / "signal-cli/data"
+        front.store(vars(self.account), data)
+        Path(f"{front.account_file(data)}.d", "account.db").touch()
 
     def wait_for_start(self, count: int = 1, timeout: float = PATIENCE) -> Start:
         """Return the program's run of that number, from 1."""

@@ -1,5 +1,6 @@
 """What the owner, or anyone else, can do on a phone."""
 
+import base64
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -40,6 +41,10 @@ class Phone:
 
     def say(self, text: str, quote: int | None = None, **where: str) -> int:
         return self._write(text=text, quote=quote and self._target(quote), **where)
+
+    def send_file(self, data: bytes, media_type: str, caption: str = "", **where: str) -> int:
+        file = {"data": base64.b64encode(data).decode(), "contentType": media_type}
+        return self._write(text=caption or None, file=file, **where)
 
     def react(self, ts: int, emoji: str, remove: bool = False, **where: str) -> int:
         return self._write(reaction={**self._target(ts), "emoji": emoji, "remove": remove}, **where)

@@ -3,7 +3,7 @@ const { createDecipheriv } = require("node:crypto");
 const { IdentityKeyPair, Pni } = require("@signalapp/libsignal-client");
 const { GroupMasterKey, GroupSecretParams } = require("@signalapp/libsignal-client/zkgroup");
 const { Group, PrimaryDevice, Proto, StorageState } = require("@signalapp/mock-server");
-const { generateSenderCertificate } = require("@signalapp/mock-server/src/crypto");
+const { encryptAttachment, generateSenderCertificate } = require("@signalapp/mock-server/src/crypto");
 const { readQr } = require("./qr");
 
 const { EVERYBODY, NOBODY } = Proto.AccountRecord.PhoneNumberSharingMode;
@@ -53,12 +53,13 @@ class Phone {
     return items.map(({ record }) => record.record);
   }
 
-  async write({ to, group, text, quote, reaction, sharesProfile }) {
+  async write({ to, group, text, quote, reaction, file, sharesProfile }) {
     const own = this.mock.device;
     const [known, peer] = group ? [await this.#group(group)] : [null, await this.#first(to)];
     const timestamp = now();
     const dataMessage = { timestamp, body: text, groupV2: known?.toContext() };
     if (sharesProfile) dataMessage.profileKey = this.mock.profileKey.serialize();
+    if (file) dataMessage.attachments = [await this.#upload(file)];
     if (quote) {
       dataMessage.quote = { id: quote.timestamp, authorAci: await this.#aci(quote.author) };
     }
@@ -164,6 +165,12 @@ class Phone {
       group,
       is_transcript: isTranscript,
     };
+  }
+
+  async #upload({ data, contentType }) {
+    const { blob, key, digest, size } = encryptAttachment(Buffer.from(data, "base64"));
+    const cdnKey = await this.server.storeAttachment(blob);
+    return { cdnNumber: 2, cdnKey, contentType, key, digest, size };
   }
 
   #open({ cdnKey, key, size }) {
