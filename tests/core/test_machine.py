@@ -10,6 +10,7 @@ from relay_fsm.core.fsm import StateMachine, name_of
 from relay_fsm.core.machine import accepts, apply, begin
 from relay_fsm.core.prompt import Delivery
 from relay_fsm.features.bridge import machines as bridge
+from relay_fsm.features.sessions.machines import ORDER, SESSION
 from tests.support.relay import ROOT
 
 CHANGES = [
@@ -145,7 +146,16 @@ def test_the_public_machine_has_only_the_moves_between_states():
 
 
 @pytest.mark.parametrize(
-    "drawn", [machine.PROMPT, machine.DELIVERY, bridge.ELEVATION, bridge.LOCKOUT, bridge.TURN]
+    "drawn",
+    [
+        machine.PROMPT,
+        machine.DELIVERY,
+        bridge.ELEVATION,
+        bridge.LOCKOUT,
+        bridge.TURN,
+        SESSION,
+        ORDER,
+    ],
 )
 def test_the_documented_diagrams_are_the_machines(drawn):
     assert f"```mermaid\n{drawn.diagram()}\n```" in (ROOT / "docs/architecture.md").read_text()
