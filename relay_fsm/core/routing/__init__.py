@@ -10,8 +10,16 @@ from relay_fsm.core.commands import ABOUT_A_PROMPT, SWITCHES, Command
 from relay_fsm.core.events import Role, Standing
 from relay_fsm.core.kinds.base import Move, Pending
 from relay_fsm.core.prompt import REFUSALS, Answer, Prompt, State, Verdict
-from relay_fsm.core.words import gist, is_always, is_yes, is_yes_or_no, numbers, split_tag
-from .doubts import FRESH, Doubt, about_plain_text, acknowledges, picks
+from relay_fsm.core.words import (
+    gist,
+    is_always,
+    is_unmistakable,
+    is_yes,
+    is_yes_or_no,
+    numbers,
+    split_tag,
+)
+from .doubts import FRESH, Doubt, about_plain_text, acknowledges, goes_on_from, picks
 from .scene import Scene
 
 FOLLOW_UP = 30.0  # how long after an answer more text may be meant to go with it
@@ -110,9 +118,10 @@ def remark_in(reply: Reply, scene: Scene) -> Remark | None:
         return None
     text, named = said_in(reply, scene.tagged).strip(), scene.tagged or scene.named_prompt
     found = _find(reply, scene)
-    is_private = scene.chat.hears_all and not (scene.chat.holds_notes or scene.other_voice)
-    if found == Tell(Notice.NOTHING_WAITING) and reply.about is None and is_private:
-        found = _as_follow_up(reply, scene) or found
+    if found == Tell(Notice.NOTHING_WAITING) and reply.about is None:
+        follow_up = _as_follow_up(reply, scene)
+        if follow_up and follow_up.prompt and goes_on_from(follow_up.prompt, reply, scene):
+            found = follow_up
     match found:
         case _ if scene.named and acknowledges(reply, scene.named):
             prompt = None
@@ -215,7 +224,7 @@ def _by_name(reply: Reply, scene: Scene) -> Route:
 
 def _by_elimination(reply: Reply, scene: Scene) -> Route:
     waiting = scene.waiting
-    may_be_a_note = scene.chat.holds_notes and not is_yes_or_no(reply.text)
+    may_be_a_note = scene.chat.holds_notes and not is_unmistakable(reply.text)
     if not waiting:
         return Ignore() if may_be_a_note else Tell(Notice.NOTHING_WAITING)
     is_stale = all(_has_scrolled_away(prompt, scene) for prompt in waiting)
@@ -240,7 +249,7 @@ def _is_bare(reply: Reply, waiting: list[Prompt]) -> bool:
     text = reply.text
     kinds, picked = {prompt.kind for prompt in waiting}, numbers(text) or []
     options = option_numbers(text) or []
-    is_a_word = is_yes_or_no(text) or is_always(text) or bool(commands.read(text, ABOUT_A_PROMPT))
+    is_a_word = is_unmistakable(text) or bool(commands.read(text, ABOUT_A_PROMPT))
     ends_a_draft = gist(text) in ("done", "submit") and not kinds.isdisjoint(_DRAFTED)
     # Any other numbers may be a code, or a phone's number.
     is_number = len(picked) == 1 and picked[0] < 100
