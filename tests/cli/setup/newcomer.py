@@ -51,6 +51,9 @@ class Run:
         self.wait_for(question)
         os.write(self._ours, f"{text}\n".encode())
 
+    def skip_projects(self):
+        self.answer("or Enter to skip: ", "")
+
     def code(self):
         """The one that confirms a new recipient."""
         return wait_until(

@@ -32,6 +32,7 @@ def test_linking_and_a_group_at_a_terminal(newcomer):
     run.answer("all the same? [y/N]: ", "y")
     run.wait_for("Waiting for the scan")
     user.phone.scan_link()
+    run.skip_projects()
     user.allow_the_test()
     run.ends(0)
     [group] = user.phone.groups

@@ -27,6 +27,7 @@ def test_linking_at_a_terminal(newcomer):
     run.wait_for("Waiting for the scan")
     [address] = user.phone.links
     user.phone.scan_link()
+    run.skip_projects()
     user.allow_the_test()
     output = run.ends(0)
     assert "Your answer arrived: Allowed" in output
@@ -70,6 +71,7 @@ def test_registering_at_a_terminal_with_a_slip_at_each_step(newcomer):
     run.wait_for("That PIN is wrong")
     run.answer("Signal PIN: ", PIN)
     user.confirm(run)
+    run.skip_projects()
     user.allow_the_test()
     assert PIN not in run.ends(0)
     assert user.called("register")[-1]["captcha"] == CAPTCHA

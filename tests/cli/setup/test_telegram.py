@@ -53,6 +53,7 @@ def test_pairing_at_a_terminal_with_a_slip_at_each_step(user, telegram):
     telegram.say(code, sender=STRANGER_ID, chat=STRANGER_ID, forward_origin={"type": "user"})
     run.wait_for("without that code")
     telegram.say(f"/start {code}")
+    run.skip_projects()
     allow_the_test(telegram)
     assert TOKEN not in run.ends(0)
     assert user.settings == {k: v for k, v in telegram.settings.items() if v}
