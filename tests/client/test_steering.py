@@ -52,7 +52,7 @@ def listing(relay, phone, phase):
 
 def tell(phone, words):
     phone.say(f"/tell project {words}")
-    phone.wait_for_text("✓ Passed on to project")
+    phone.wait_for_text("✓ project has your message")
 
 
 def heard(client):

@@ -80,6 +80,8 @@ def test_the_largest_payload_and_a_transcript_of_gigabytes_go_through(relay, pho
     with transcript.open("wb") as file:
         file.seek(4 * 2**30)
         file.write(b'\n{"type": "assistant", "message": {"content": "The tail."}}\n')
+        call = {"type": "tool_use", "name": "Bash", "input": {}}
+        file.write(json.dumps({"type": "assistant", "message": {"content": [call]}}).encode())
     deep = json.loads("[" * 99 + "]" * 99)
     request = bash("x " * 400_000 + "end", transcript_path=str(transcript), extra=deep)
     request["padding"] = "x" * 15_000_000

@@ -126,7 +126,7 @@ def test_notes_wake_the_session_in_order_and_once(relay, phone):
     assert (idle.status, idle.stderr, woken.status) == (0, "", 2)
     quoted = [line for line in woken.stderr.splitlines() if line.startswith(">")]
     assert quoted == ["> first", "> The user approves.", "> second"]
-    phone.wait_for_text("✓ Passed on to project")
+    phone.wait_for_text("✓ project has your message")
 
 
 @pytest.mark.parametrize("event", ["FileChanged", "Stop", "StopFailure"])
