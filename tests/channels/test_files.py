@@ -18,7 +18,7 @@ def test_a_picture_is_kept_for_the_session_or_the_owner_is_told_why_not(relay, p
         hook = relay.hook(bash())
         phone.send_file(PICTURE, "image/png", "y", quote=phone.sees("rm -rf"))
         if phone.takes_files:
-            [note] = wait_until(lambda: store.take_notes(journal, "s1"), "the note")
+            [note] = wait_until(lambda: store.take_notes(journal, "s1"), phone.texts)
             assert (note.text, Path(*note.files).read_bytes()) == ("y", PICTURE)
             phone.sees("shop has your message")
             relay.cli("erase")

@@ -278,3 +278,14 @@ def test_a_file_that_cannot_be_had_takes_its_text_with_it(world, attachment, wor
     assert words in world.say("/tell project delete these", **attachment)[0]
     world.wait(10)
     assert heard(world) == []
+
+
+def test_a_picture_that_overtakes_its_prompts_send_is_kept(world):
+    world.settings["idle"] = 0
+    world.sends_return = False
+    hook = world.fire(bash())
+    world.jobs.pending[0].run()
+    world.say("look at this", quote=hook.message, **PICTURE)
+    world.sends_return = True
+    world.wait(1)
+    assert heard(world) == ["look at this"]

@@ -70,6 +70,7 @@ class Downloads:
             if path.name == file.id:
                 with suppress(OSError), path.open("rb") as stream:
                     data = stream.read(LARGEST_FILE + 1)
+                    path.unlink()  # or it would outlast the erasing of the desk's own copy
         if len(data) > LARGEST_FILE:
             raise fetching.too_large()
         if not data or file.size not in (0, len(data)):  # as a failed download leaves it

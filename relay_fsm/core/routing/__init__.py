@@ -108,6 +108,8 @@ def route(reply: Reply, scene: Scene) -> Route:
             return found
         case Hint(Doubt.NOTE):
             return found
+        case Defer(None) if reply.files:  # they may yet be for the session that it quotes
+            return found
         case Deliver(prompt):
             return Tell(Notice.FLAWED, prompt)
     return Tell(Notice.FLAWED)

@@ -7,7 +7,7 @@ from relay_fsm.core.display.safety import snippet
 from relay_fsm.core.wording import age
 from relay_fsm.journal.queries import Queries
 from . import machines, rules, store
-from .driver import Driver
+from .driver import Driver, Look
 from .machines import SESSION, Change, Phase, Session, SessionChanged
 
 WORDS_SHOWN = 100  # characters
@@ -33,7 +33,8 @@ class Row(NamedTuple):
 
 def news_of(session: Session, drivers: Mapping[str, Driver]) -> SessionChanged | None:
     """What its client shows, and the journal has yet to."""
-    look = drivers[session.client].look(session) if session.client in drivers else None
+    driver = drivers.get(session.client)  # only a newer version may know it
+    look = driver.look(session) if driver else Look(Phase.CLOSED)
     if look is None or (phase := SESSION.target(session.phase, _SEEN[look.phase])) is None:
         return None
     # A whole turn can pass between two looks.

@@ -99,6 +99,8 @@ class Orders:
     def _obstacle(self, order: Order, session: Session | None, now: float) -> str:
         if store.details(self._journal, order) is None:
             return wording.ERASED
+        if session and session.client not in self._drivers:
+            return wording.UNKNOWN_CLIENT
         if order.verb is Verb.TELL and session and session.phase is Phase.CLOSED:
             return wording.CLOSED
         if now >= self._first_nudge.get(order.id, now) + TAKING_TIME:
