@@ -46,7 +46,7 @@ def as_the_desk(client, monkeypatch):
 
 
 def processes_of(client):
-    """The arguments and environment of whatever runs in its project or is one of its programs."""
+    """The arguments and environment of each of its processes, and of a tool that sleeps."""
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
@@ -123,12 +123,14 @@ def test_a_session_is_started_stopped_and_resumed(client, phone, relay):
     wait_until(lambda: not any("sleep" in line for line, _ in processes_of(client)), "its end")
     assert (len(client.api.requests), (client.project / "late").exists()) == (asked, False)
 
+    (scratch := client.config / "jobs" / session["id"] / "scratch").touch()
     client.api.reply(write(client, "second"), when="exit")
     phone.say("/resume project exit")
     assert phone.wait_for_text("✓ Resumed project").text.endswith(f"attach {session['id']}")
     phone.react(phone.wait_for_text("second", "made").timestamp, "👍")
     wait_until((client.project / "second").exists, "the resumed session's tool to run")
     assert said_by_the_user(request_with(client, "phone: exit")) == "From my phone: exit"
+    assert scratch.exists()
     assert [row["sessionId"] for row in running(client)] == [session["sessionId"]]
 
 

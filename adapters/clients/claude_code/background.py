@@ -109,7 +109,11 @@ def _options(home: Home) -> list[str]:
         # Otherwise it is told to work in a new worktree, and to commit and push.
         "worktree": {"bgIsolation": "none"},
     }
-    return ["--settings", json.dumps(settings), "--permission-mode", modes.DEFAULT]
+    return [
+        *("--settings", json.dumps(settings)),
+        *("--system-prompt-snapshot", "off"),  # or a resumed one is told what it was at first
+        *("--permission-mode", modes.DEFAULT),
+    ]
 
 
 def _check_installation(claude: CommandLine) -> None:

@@ -21,8 +21,7 @@ _OFFER = (
 
 
 def _folder(typed: object) -> str:
-    is_named = isinstance(typed, str) and typed.strip()
-    path = values.folder(is_named and os.path.abspath(os.path.expanduser(str(typed).strip())))
+    path = os.path.abspath(os.path.expanduser(str(typed).strip()))
     if not os.path.isdir(path):
         raise ValueError(f"a folder that exists, and there is no folder {path}")
     if _is_too_wide(path):
