@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import click
 
     from relay_fsm.cli.doctor import Finding
-    from relay_fsm.cli.setup import ChannelSetup, ClientSetup
+    from relay_fsm.cli.setup import ChannelSetup, ClientSetup, FeatureSetup
     from relay_fsm.config import Config
     from relay_fsm.desk.features import Feature, Services
     from relay_fsm.features.sessions.driver import Driver
@@ -108,6 +108,10 @@ class FeatureSpec(Spec):
         """Its events, and the tables that follow from them."""
         return None
 
+    def setup(self) -> "FeatureSetup | None":
+        """Its part in `setup`."""
+        return None
+
     def check(self, home: "Home", config: "Config") -> "Iterable[Finding]":
         """Its lines in `doctor`."""
         return ()
@@ -154,6 +158,13 @@ def everything() -> list[Spec]:
 
 def projections() -> "list[Projection]":
     return [found for feature in features() if (found := feature.projection())]
+
+
+def projection_of(kind: type) -> "Projection | None":
+    """The one with this type of event. The likeliest is tried first, since some load slowly."""
+    modules = sorted(FEATURES.values(), key=lambda name: not kind.__module__.startswith(name))
+    found = (import_module(module).SPEC.projection() for module in modules)
+    return next((p for p in found if p and any(k is kind for k, _ in p.events.values())), None)
 
 
 def _load(modules: Mapping[str, str]) -> list[Any]:
