@@ -55,19 +55,19 @@ def read(text: str, names: Collection[str]) -> Command | None:
 
 def is_near(text: str, names: Collection[str]) -> bool:
     """Whether it is no command, but was probably meant for one."""
-    found, known = _match(text), {*names, *ABOUT_A_PROMPT}
-    if found is None or read(text, known):
-        return False
-    return bool(meant_by(text, names) or (found["slash"] and found["rest"] is None))
+    is_a_lone_one = (found := _match(text)) and found["slash"] and found["rest"] is None
+    return bool(is_a_lone_one or meant_by(text, names)) and not read(
+        text, {*names, *ABOUT_A_PROMPT}
+    )
 
 
 def meant_by(text: str, names: Collection[str]) -> str | None:
     """The command that it misspells or misuses. A short one is a letter from many real words."""
-    if (found := _match(text)) is None:
+    if (found := _match(text.split()[0] if has_slash(text) else text)) is None:
         return None
     typed, known = found["name"], sorted({*names, *ABOUT_A_PROMPT})
-    if rest := found["rest"]:
-        if typed in known and (found["slash"] or _SETTING.fullmatch(rest)):
+    if (rest := found["rest"]) and not found["slash"]:
+        if typed in known and _SETTING.fullmatch(rest):
             return typed
         return rest if typed == "show" and rest in known else None
     shuffled = [name for name in known if name[0] == typed[0] and sorted(name) == sorted(typed)]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from relay_fsm.core.chat import Chat, Flaw
+from relay_fsm.core.commands import ABOUT_A_PROMPT, COMMANDS
 from relay_fsm.core.events import Standing, Why
 from relay_fsm.core.prompt import BARE_DIALOG, REFUSALS, Prompt, State
 from relay_fsm.core.routing.doubts import Doubt
@@ -189,6 +190,8 @@ def attachment(chat: Chat) -> str:
 def near_command(meant: str | None) -> str:
     if meant == "mute":
         return "Not used. Send /mute alone, or with a time, as in /mute 45m or /mute 2h."
+    if meant and meant not in {*COMMANDS, *ABOUT_A_PROMPT}:
+        return f"Not used. Did you mean /{meant}?"
     if meant:
         return f"Not used. For the command, send /{meant} alone. As an answer, it needs more words."
     return "Not used: that is no command here. /help lists them."

@@ -19,6 +19,7 @@ class ChatCommands:
     ) -> None:
         self._help = chat_commands(features)
         self.names = frozenset(COMMANDS).union(*(spec.chat_commands for spec in features))
+        self.slash_names = frozenset(self._help) - self.names
         self._journal, self._health = services.journal, services.health
         self._chat = services.channel.chat
         self._computer = computer

@@ -127,6 +127,7 @@ class Inbox:
             awaiting_refs=not arrival.attempts.isdisjoint(self._outbox.in_flight),
             is_an_option=bool(looks_like_one and prompt and self._is_an_option(prompt, text)),
             commands=names,
+            slash_commands=self._commands.slash_names,
         )
 
     def _offer(self, writer: Writer, reply: Reply, scene: Scene) -> Response | None:
@@ -213,7 +214,7 @@ class Inbox:
                 text = wording.stale_command(scene.now - reply.written)
             case Notice.NEAR_COMMAND:
                 said = routing.said_in(reply, scene.tagged)
-                text = wording.near_command(commands.meant_by(said, scene.commands))
+                text = wording.near_command(commands.meant_by(said, scene.commands_for(said)))
             case Notice.FLAWED:
                 text = wording.FLAWS[reply.flaw] if reply.flaw else wording.attachment(scene.chat)
             case _:

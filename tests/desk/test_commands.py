@@ -47,6 +47,9 @@ def test_so_does_one_that_is_said_to_a_prompt(notes, text):
         ("/mute 99999999999d", "/mute 45m"),
         ("away off", "/away"),
         ("show more", "/more"),
+        ("/tel project run the tests again, and then tell me how they went", "/tell?"),
+        ("/sotp project", "/stop?"),
+        ("/session", "/sessions?"),
         ("/yes", "no command"),
     ],
 )

@@ -186,7 +186,9 @@ def _as_command(reply: Reply, scene: Scene) -> Command | Tell | None:
         is_stale = command.name in SWITCHES and scene.now - reply.written > FRESH
         return Tell(Notice.STALE_COMMAND) if is_stale else command
     may_be_a_note = scene.chat.holds_notes and not is_to_a_prompt and not commands.has_slash(text)
-    is_near = not (scene.is_an_option or may_be_a_note) and commands.is_near(text, scene.commands)
+    is_near = not (scene.is_an_option or may_be_a_note) and commands.is_near(
+        text, scene.commands_for(text)
+    )
     return Tell(Notice.NEAR_COMMAND, only_one(scene.waiting)) if is_near else None
 
 

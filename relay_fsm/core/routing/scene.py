@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from relay_fsm.core.chat import Chat
-from relay_fsm.core.commands import COMMANDS
+from relay_fsm.core.commands import COMMANDS, has_slash
 from relay_fsm.core.events import ChatMessage
 from relay_fsm.core.prompt import Prompt
 
@@ -27,10 +27,15 @@ class Scene:
     edits_a_reply: bool = False  # it rewrites something that the relay acted on
     is_an_option: bool = False  # it looks like a command, but its prompt offers that very word
     commands: frozenset[str] = frozenset(COMMANDS)
+    slash_commands: frozenset[str] = frozenset()  # which features read for themselves
 
     @property
     def waiting(self) -> list[Prompt]:
         return [prompt for prompt in self.open if prompt.is_waiting]
+
+    def commands_for(self, text: str) -> frozenset[str]:
+        """Those that it may be a slip for."""
+        return self.commands | self.slash_commands if has_slash(text) else self.commands
 
     @property
     def caught_up_by_reply(self) -> float:
