@@ -98,3 +98,12 @@ def test_a_session_that_may_have_a_worktree_is_not_removed(claude, saved):
 )
 def test_only_a_mention_is_escaped(typed, sent):
     assert background.prompt_for(Note(typed)) == f"From my phone: {sent}"
+
+
+def test_nor_is_a_session_with_scratch_files(claude):
+    claude.install([STOPPED])
+    (scratch := claude.folder / "jobs" / JOB / "tmp").mkdir(parents=True)
+    (scratch / "results.csv").touch()
+    scratch.with_name("state.json").write_text('{"respawnFlags": []}')
+    assert f"claude attach {JOB}" in claude.refusal()
+    assert not [call for call in claude.calls if call.startswith(("rm", "--bg"))]

@@ -29,6 +29,7 @@ def test_the_plugin_that_setup_installs_relays_a_prompt(user, bare_client):
     assert "--plugin or --no-plugin" in user.run(*AS_BOT).ends(2)
     assert not user.phone.starts
     run = user.confirm(user.run(*AS_BOT, terminal=True))
+    run.skip_projects()
     run.answer("Install the plugin in Claude Code? [Y/n]: ", "")
     user.allow_the_test()
     assert "Installed the plugin" in run.ends(0)

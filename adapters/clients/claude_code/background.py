@@ -156,9 +156,10 @@ def _confirm(home: Home, claude: CommandLine, job: str, start_of_id: str) -> str
 
 
 def _forget_options(claude: CommandLine, job: str) -> None:
-    """Take it off the client's list. That keeps its conversation, but would delete a worktree."""
+    """Take it off the client's list. That keeps its conversation, but none of its own files."""
     saved = _saved(claude, job)
-    if not saved or saved.get("worktreePath"):
+    has_files = any(Path(claude.config, "jobs", job).glob("*/*"))  # as in its scratch folder
+    if not saved or saved.get("worktreePath") or has_files:
         raise SessionError(KEEPS_OPTIONS.format(job))
     claude.run("rm", job)
 
