@@ -95,7 +95,9 @@ def test_the_own_number(network, flags):
 @pytest.mark.parametrize("flags", [(), GROUP], ids=["alone", "in a group"])
 def test_a_new_bot(network, flags, hide_number):
     signal = network("bot", hide_number=hide_number)
-    finish(signal, confirm(signal, registering(signal, *flags)))
+    run = confirm(signal, registering(signal, *flags))
+    run.skip_projects()
+    finish(signal, run)
     signal.user.run(*AS_BOT, *flags, "--no-test").ends(0)
     signal.user.run("stop").ends(0)
     assert len(signal.daemon().call("listGroups")) == (1 if flags else 0)
@@ -106,6 +108,7 @@ def test_an_owner_who_is_only_invited_is_asked_to_accept(network):
     run = confirm(signal, registering(signal, *GROUP))
     run.wait_for("Accept the group's invitation")
     signal.owner.accept_invitation(signal.user.settings["group"])
+    run.skip_projects()
     finish(signal, run)
 
 
