@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
     from relay_fsm.cli.doctor import Finding
     from relay_fsm.cli.setup import ChannelSetup, ClientSetup
+    from relay_fsm.cli.status import Section
     from relay_fsm.config import Config
+    from relay_fsm.core.events import Entry
     from relay_fsm.desk.features import Feature, Services
     from relay_fsm.features.sessions.driver import Driver
     from relay_fsm.home import Home
@@ -111,6 +113,14 @@ class FeatureSpec(Spec):
     def check(self, home: "Home", config: "Config") -> "Iterable[Finding]":
         """Its lines in `doctor`."""
         return ()
+
+    def status(self, journal: "Queries", now: float) -> "Section | None":
+        """Its part of `relay-fsm status`."""
+        return None
+
+    def describe(self, journal: "Queries", entry: "Entry") -> str:
+        """Its words for that entry in `log --events`, if the event is one of its own."""
+        return ""
 
     def card(self, home: "Home", config: "Config", journal: "Queries", now: float) -> str:
         """Its card on the dashboard, as HTML."""

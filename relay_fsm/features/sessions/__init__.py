@@ -7,8 +7,12 @@ from relay_fsm.config import Config, Key, values
 from relay_fsm.registry import FeatureSpec
 
 if TYPE_CHECKING:
+    from relay_fsm.cli.status import Section
+    from relay_fsm.core.events import Entry
     from relay_fsm.desk.features import Feature, Services
+    from relay_fsm.home import Home
     from relay_fsm.journal.projections import Projection
+    from relay_fsm.journal.queries import Queries
 
 
 class SessionsConfig(Config):
@@ -34,6 +38,21 @@ class Sessions(FeatureSpec):
         from .store import SessionTables
 
         return SessionTables()
+
+    def status(self, journal: "Queries", now: float) -> "Section":
+        from .faces import status
+
+        return status(journal, now)
+
+    def describe(self, journal: "Queries", entry: "Entry") -> str:
+        from .faces import step
+
+        return step(journal, entry)
+
+    def card(self, home: "Home", config: Config, journal: "Queries", now: float) -> str:
+        from .faces import card
+
+        return card(journal, now)
 
 
 SPEC = Sessions()
