@@ -18,6 +18,7 @@ from rich.cells import cell_len
 from relay_fsm.cli import existing_home, json_option
 from relay_fsm.core.display.safety import prose
 from relay_fsm.home import Home
+from relay_fsm.journal.privacy import refuse_private
 from relay_fsm.journal.reading import confine, read_journal
 
 IN_MEMORY = 4_000_000  # bytes
@@ -47,8 +48,8 @@ class Result:
 def sql(query: str, as_json: bool, as_csv: bool) -> None:
     """Run a read-only SQL query on the history. A QUERY of - is read from stdin.
 
-    Start with the tables prompts and events, or the views waiting, outcomes_by_day, waiting_time,
-    asked_tools, failures and relay_log:
+    Start with the tables prompts and events, or the views waiting, sessions, outcomes_by_day,
+    waiting_time, asked_tools, failures and relay_log:
 
     \b
         relay-fsm sql "SELECT * FROM asked_tools"
@@ -80,6 +81,7 @@ def run(home: Home, sql: str) -> Iterator[Result]:
 
 def _fetch(db: sqlite3.Connection, sql: str, spool: IO[bytes]) -> Result:
     confine(db)
+    refuse_private(db, sql)
     db.text_factory = lambda data: data.decode(errors="replace")
     db.set_progress_handler(lambda: 0, 100_000)  # Ctrl-C is noticed only while Python runs
     cursor = db.execute(sql)
