@@ -12,6 +12,7 @@ from typing import Any, get_args
 
 import click
 
+from relay_fsm import registry
 from relay_fsm.cli import existing_home, json_option
 from relay_fsm.cli.sql import one_line
 from relay_fsm.core import events as e
@@ -123,11 +124,11 @@ def log(last: int | None, follow: bool, as_json: bool, **filters: Any) -> None:
     """List how prompts ended, sent or not, and what failed. JSON is one object a line."""
     home, wanted = existing_home(), Filter(**filters)
 
-    def emit(entry: Entry, prompt: Prompt | None) -> None:
+    def emit(journal: Queries, entry: Entry, prompt: Prompt | None) -> None:
         if as_json:
             click.echo(json.dumps(log_record(entry, prompt)))
         else:
-            click.echo(log_line(entry, prompt, wanted.every_event))
+            click.echo(log_line(journal, entry, prompt, wanted.every_event))
 
     with read_journal(home) as journal:
         until = journal.last_seq()
@@ -136,7 +137,7 @@ def log(last: int | None, follow: bool, as_json: bool, **filters: Any) -> None:
         after = before_last(journal, wanted, last, until)
         count = 0
         for match in matches(journal, wanted, after, until):
-            emit(*match)
+            emit(journal, *match)
             count += 1
     if follow:
         with suppress(KeyboardInterrupt):
@@ -146,7 +147,7 @@ def log(last: int | None, follow: bool, as_json: bool, **filters: Any) -> None:
 
 
 def _follow(
-    home: Home, wanted: Filter, after: int, emit: Callable[[Entry, Prompt | None], None]
+    home: Home, wanted: Filter, after: int, emit: Callable[[Queries, Entry, Prompt | None], None]
 ) -> None:
     # Connected anew each time, since a damaged journal is replaced by one that starts again at 1.
     while True:
@@ -157,7 +158,7 @@ def _follow(
         with read_journal(home) as journal:
             until = journal.last_seq()
             for match in matches(journal, wanted, after if after <= until else 0, until):
-                emit(*match)
+                emit(journal, *match)
         after = until
 
 
@@ -180,10 +181,11 @@ def show(tag: str | None, more: bool, as_json: bool) -> None:
     click.echo(json.dumps(story_record(*found)) if as_json else story(*found))
 
 
-def log_line(entry: Entry, prompt: Prompt | None, as_step: bool) -> str:
+def log_line(journal: Queries, entry: Entry, prompt: Prompt | None, as_step: bool) -> str:
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry.time))
     if prompt is None:
-        return f"{when}  {'':6}  {step(entry.event)}"
+        of_features = (feature.describe(journal, entry) for feature in registry.features())
+        return f"{when}  {'':6}  {next(filter(None, of_features), step(entry.event))}"
     news = step(entry.event) if as_step else _outcome(prompt, entry.event)
     return f"{when}  [{prompt.tag}]  {_subject(prompt)}: {news}"
 

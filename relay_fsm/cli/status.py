@@ -2,9 +2,11 @@
 
 import json
 import os
+from typing import NamedTuple
 
 import click
 
+from relay_fsm import registry
 from relay_fsm.cli import configured_home, json_option
 from relay_fsm.config import ConfigError, load
 from relay_fsm.core.wording import LISTED, Mention, age, mute_status
@@ -17,10 +19,17 @@ from relay_fsm.journal.reading import read_journal
 from relay_fsm.journal.store import open_journal
 
 
+class Section(NamedTuple):
+    """What a feature adds to `status`."""
+
+    lines: list[str]  # already safe for a terminal
+    fields: dict[str, object]  # for --json
+
+
 @click.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Show the connection, whether away is on, and what is waiting or could not be sent."""
+    """Show the connection, whether away is on, each session, and what waits or was not sent."""
     home = Home.find()
     mistake = _mistake_in(home)
     home.secure()
@@ -28,12 +37,15 @@ def status(as_json: bool) -> None:
     with (read_journal if DeskProcess(home).is_suspended() else open_journal)(home) as journal:
         seen, now = snapshot(home, journal), SteadyClock(home)()
         unsent = texts.unsent(journal, now)
+        sections = [s for feature in registry.features() if (s := feature.status(journal, now))]
     report, mentions = seen.report, seen.mentions
     if as_json:
         desk = {"running": seen.is_running, **(report._asdict() if report else {})}
         if seen.ailment:
             desk |= {"link": seen.ailment, "trouble": seen.trouble}
         found = {"desk": desk, "away": seen.is_away, "prompts": _records(mentions)}
+        for section in sections:
+            found |= section.fields
         amiss = {"mistake": mistake, "unsent": _records(unsent), "muted": seen.muted_for > 0}
         amiss["blocked"] = _records(seen.blocked)
         click.echo(json.dumps(found | {key: value for key, value in amiss.items() if value}))
@@ -60,6 +72,9 @@ def status(as_json: bool) -> None:
     for mention in unsent[:LISTED]:
         prompt = mention.prompt
         click.echo(f"  [{prompt.tag}] {mention} ({prompt.outcome}, {age(now - prompt.opened)} ago)")
+    for section in sections:
+        for line in section.lines:
+            click.echo(line)
 
 
 def _records(mentions: list[Mention]) -> list[dict[str, object]]:

@@ -10,7 +10,7 @@ from relay_fsm import registry
 from relay_fsm.config import ConfigError, load
 from relay_fsm.core.explain import route, span
 from relay_fsm.core.prompt import State
-from relay_fsm.core.wording import Mention, age
+from relay_fsm.core.wording import Mention, age, mute_status
 from relay_fsm.desk.snapshot import snapshot
 from relay_fsm.home import Home
 from relay_fsm.journal.clock import SteadyClock
@@ -89,9 +89,17 @@ def present(home: Home) -> dict[str, Any]:
         seen = snapshot(home, journal)
         listed = sorted(seen.mentions, key=lambda mention: not mention.prompt.is_waiting)[:LISTED]
         prompts = [_open_prompt(journal, mention, now) for mention in listed]
+        blocked = [_open_prompt(journal, mention, now) for mention in seen.blocked[:LISTED]]
         sql = "SELECT count(*) FROM failures WHERE time >= ?"
         [(failures,)] = journal.db.execute(sql, (now - DAY,)).fetchall()
-    context = {"seen": seen, "prompts": prompts, "failures": failures}
+    muted = mute_status(seen.muted_for) if seen.muted_for else ""
+    context = {
+        "seen": seen,
+        "prompts": prompts,
+        "blocked": blocked,
+        "muted": muted,
+        "failures": failures,
+    }
     try:
         config = load(home, {})
     except ConfigError as error:

@@ -1,4 +1,4 @@
-// Keeps health, the switch and the waiting prompts current. The page works without it.
+// Keeps the cards at the top current. The page works without it.
 const INTERVAL = 3000;
 const now = document.getElementById("now");
 
@@ -9,10 +9,16 @@ async function refresh() {
   for (const details of now.querySelectorAll("details[open]")) {
     fresh.getElementById(details.id)?.setAttribute("open", "");
   }
+  if (idsIn(fresh) !== idsIn(now)) return now.replaceChildren(...fresh.body.childNodes);
   for (const section of now.querySelectorAll("section")) {
     const next = fresh.getElementById(section.id);
     if (!section.isEqualNode(next) && !holdsSelection(section)) replace(section, next);
   }
+}
+
+// Some cards are there only while they have something to say.
+function idsIn(root) {
+  return Array.from(root.querySelectorAll("section"), (section) => section.id).join();
 }
 
 function holdsSelection(section) {
