@@ -24,8 +24,8 @@ class TerminalChannel:
         self._numbers = itertools.count(1)
         self._replies: queue.SimpleQueue[Reply | None] = queue.SimpleQueue()
 
-    def say(self, text: str, about: str) -> None:
-        """The owner replies to the message with this ref."""
+    def say(self, text: str, about: str | None) -> None:
+        """The owner writes, quoting the message with this ref if there is one."""
         self._replies.put(Reply(f"terminal:{next(self._numbers)}", time.time(), text, about))
 
     def listen(self) -> Iterator[News]:

@@ -1,12 +1,9 @@
 """The demo: real hook processes, a real desk and a real journal, in a home that is thrown away."""
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import threading
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,16 +12,20 @@ from rich.console import Console
 
 from relay_fsm.adapters import system
 from relay_fsm.adapters.channels.terminal import TerminalChannel
-from relay_fsm.core.events import Role
+from relay_fsm.core.events import Ending, Posted, Role
 from relay_fsm.core.prompt import Prompt
 from relay_fsm.desk.process import DeskProcess
 from relay_fsm.desk.server import Server
+from relay_fsm.features.sessions import store
+from relay_fsm.features.sessions.machines import Ordered
 from relay_fsm.home import Home
+from relay_fsm.journal import switches
 from relay_fsm.journal.codec import NAMES
 from relay_fsm.journal.store import Journal, open_journal
+from .demo_client import SESSION, DemoClient
 
-PROJECT = "/projects/webshop"
 TIMEOUT = 30.0
+_ACTS = Ending | Ordered
 
 
 class Scene(NamedTuple):
@@ -66,7 +67,7 @@ SCENES = (
         ),
     ),
     Scene(
-        "a reason to refuse",
+        "a reason to refuse, such as: too many",
         _tool("Edit", {"file_path": "shop/cart.py", **_RETRIES}),
     ),
     Scene(
@@ -97,11 +98,12 @@ SCENES = (
         },
     ),
 )
+COMMANDS = ("/sessions", "/tell webshop also update the changelog")
 
 
 @click.command()
 def demo() -> None:
-    """Answer a few prompts with this terminal as the phone. It needs no account."""
+    """Answer and steer a session, with this terminal as the phone. It needs no account."""
     console = Console(markup=False, highlight=False, emoji=False)
     console.print("This terminal is your phone. Nothing is sent anywhere, and nothing is run.")
     with tempfile.TemporaryDirectory(prefix="relay-fsm-demo-") as folder:
@@ -119,6 +121,8 @@ class _Demo:
         self._journal = journal
         self._console = console
         self._phone = TerminalChannel(console)
+        self._client = DemoClient(journal.home)
+        self._has_input = True
 
     def play(self) -> None:
         home = self._journal.home
@@ -127,67 +131,77 @@ class _Demo:
         desk = threading.Thread(target=server.serve, daemon=True)
         desk.start()
         try:
+            self._client.open()
             for scene in SCENES:
-                if not self._play_scene(scene):
-                    break
+                if self._goes_on():
+                    self._play_scene(scene)
+            self._client.show("busy", "I am on it, starting with the cart.")
+            for command in COMMANDS:
+                if self._goes_on() and (text := self._read(command)):
+                    self._say(text)
         finally:
             server.leave()
             desk.join()
 
-    def _play_scene(self, scene: Scene) -> bool:
-        """False once the input has run out."""
-        with self._start_hook(scene) as hook:
+    def _goes_on(self) -> bool:
+        """No further prompt would come after /stop or /mute."""
+        is_muted = switches.muted_for(self._journal, self._journal.clock())
+        return self._has_input and not (is_muted or store.is_stopped(self._journal, SESSION))
+
+    def _play_scene(self, scene: Scene) -> None:
+        is_turn = scene.payload["hook_event_name"] == "Stop"
+        self._client.show("idle" if is_turn else "waiting")
+        with self._client.hook(scene.payload) as hook:
             try:
                 system.wait_for(lambda: any(p.sent for p in self._journal.open_prompts()), TIMEOUT)
                 [prompt] = self._journal.open_prompts()
-                while (has_input := self._reply(prompt, scene)) and self._now(prompt).is_open:
-                    pass
-                hook.wait(TIMEOUT)
+                self._answer(prompt, scene.suggestion)
+                decision = hook.communicate(timeout=TIMEOUT)[0]
             finally:
                 hook.terminate()
-            system.wait_for(lambda: self._now(prompt).told, TIMEOUT)
-            assert hook.stdout
-            decision = hook.stdout.read().strip() or "no decision"
-        self._console.print(f"\nClaude Code gets: {decision}", style="dim", soft_wrap=True)
-        return has_input
+        system.wait_for(lambda: self._now(prompt).told, TIMEOUT)
+        self._show_given(decision or "no decision")
 
-    def _reply(self, prompt: Prompt, scene: Scene) -> bool:
-        self._console.print(f"\nYou (try {scene.suggestion}): ", end="", style="bold")
+    def _answer(self, prompt: Prompt, suggestion: str) -> None:
+        ref = next(p.ref for p in self._journal.posts_of(prompt.id) if p.role is Role.PART)
+        while self._now(prompt).is_open:
+            if text := self._read(suggestion, at_the_end="dismiss"):
+                self._say(text, ref)
+
+    def _read(self, suggestion: str, at_the_end: str = "") -> str:
+        self._console.print(f"\nYou (try {suggestion}): ", end="", style="bold")
         line = sys.stdin.readline()
-        text = line.strip() if line else "dismiss"
+        self._has_input = bool(line)
+        text = line.strip() if line else at_the_end
         if not (line and sys.stdin.isatty()):
             self._console.print(text)
-        if text:
-            posts = self._journal.posts_of(prompt.id)
-            self._phone.say(text, about=next(p.ref for p in posts if p.role is Role.PART) or "")
-            system.wait_for(lambda: self._has_responded(prompt, posts[-1].id), timeout=2)
-        return bool(line)
+        return text
 
-    def _has_responded(self, prompt: Prompt, since: int) -> bool:
-        posts = self._journal.posts_of(prompt.id)
-        asides = [p for p in posts if p.id > since and p.role is not Role.POLL and p.posted]
-        return bool(asides) or not self._now(prompt).is_open
+    def _say(self, text: str, about: str | None = None) -> None:
+        """Send it, and wait for what comes of it."""
+        seq = self._journal.last_seq()
+        self._phone.say(text, about)
+        system.wait_for(lambda: self._has_responded(seq), timeout=2)
+        given: list[str] = []
+        system.wait_for(lambda: self._follow_orders(given), TIMEOUT)
+        for words in filter(None, given):
+            self._show_given(words)
 
-    def _start_hook(self, scene: Scene) -> "subprocess.Popen[str]":
-        env = {
-            "PATH": os.defpath,
-            "SIGNAL_CC_HOME": str(self._journal.home.root),
-            "SIGNAL_CC_PYTHON": sys.executable,
-            "CLAUDE_PROJECT_DIR": PROJECT,
-            "CLAUDE_PID": str(os.getpid()),
-        }
-        launcher = str(files("relay_fsm.hooks") / "launch")
-        with tempfile.TemporaryFile("w+") as payload:
-            json.dump({"session_id": "demo", "cwd": PROJECT, **scene.payload}, payload)
-            payload.seek(0)
-            return subprocess.Popen(
-                ["/bin/sh", launcher, scene.payload["hook_event_name"]],
-                env=env,
-                stdin=payload,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8",
-            )
+    def _has_responded(self, seq: int) -> bool:
+        return any(
+            event.role is not Role.POLL if isinstance(event, Posted) else isinstance(event, _ACTS)
+            for *_, event in self._journal.entries(seq)
+        )
+
+    def _follow_orders(self, given: list[str]) -> bool:
+        """Do the client's part in /tell and /stop. True once the owner has heard how they ended."""
+        given.append(self._client.wake())
+        if store.is_stopped(self._journal, SESSION):
+            self._client.show("idle")
+        return not store.untold(self._journal)
+
+    def _show_given(self, output: str) -> None:
+        self._console.print(f"\nClaude Code gets: {output.strip()}", style="dim", soft_wrap=True)
 
     def _now(self, prompt: Prompt) -> Prompt:
         return self._journal.prompt(prompt.id) or prompt
