@@ -81,9 +81,9 @@ def run(home: Home, sql: str) -> Iterator[Result]:
 
 def _fetch(db: sqlite3.Connection, sql: str, spool: IO[bytes]) -> Result:
     confine(db)
-    refuse_private(db, sql)
     db.text_factory = lambda data: data.decode(errors="replace")
     db.set_progress_handler(lambda: 0, 100_000)  # Ctrl-C is noticed only while Python runs
+    refuse_private(db, sql)
     cursor = db.execute(sql)
     if cursor.description is None:
         raise click.ClickException("there is no SELECT in that")

@@ -12,6 +12,7 @@ from relay_fsm.core import wording
 from relay_fsm.core.explain import step
 from relay_fsm.core.prompt import Delivery, Prompt
 from relay_fsm.features.bridge import limits, machines, tables
+from relay_fsm.features.sessions import store
 from relay_fsm.journal import codec, projections, texts, upkeep
 from tests.bridge.scene import FRIEND, BridgeWorld
 from tests.support.payloads import bash
@@ -40,7 +41,7 @@ def test_every_event_has_a_stored_name_and_a_key_for_each_field():
 
 def test_rows_have_their_records_fields_in_order(world):
     assert len(codec.PROMPT_COLUMNS) == len(Prompt._fields)
-    for kind, table in tables._TABLES.items():
+    for kind, table in (tables._TABLES | store._TABLES).items():
         columns = world.journal.db.execute("SELECT name FROM pragma_table_info(?)", (table,))
         assert tuple(name for (name,) in columns.fetchall()) == kind._fields
 

@@ -6,12 +6,15 @@ from contextlib import closing
 import pytest
 from sqlite_utils import Database, Migrations
 
+from relay_fsm import registry
 from relay_fsm.core import events as e
+from relay_fsm.journal.codec import EVENTS
 from relay_fsm.migrations import VERSION
 from relay_fsm.migrations.steps import journal
 from tests.support.lived_in import a_morning, answered
 from tests.support.payloads import bash
 from tests.support.relay import ROOT
+from tests.support.sessions_seen import a_session
 
 MANUAL = (ROOT / "docs/journal.md").read_text()
 QUERIES = re.findall(r"```sql\n(.*?)```", MANUAL, re.DOTALL)
@@ -75,15 +78,23 @@ def test_failures_are_of_prompts_and_of_hooks(relay, world):
 def test_each_query_in_the_manual_finds_something(relay, world, query):
     a_morning(world)
     fail(world)
+    a_session(world, "s1", "shop")
     world.fire(bash("still open"))
     assert rows(relay, query)
 
 
 def test_the_manual_has_queries_and_names_real_columns(world):
     listed = re.findall(r"^\| `(\w+)` \|[^|]*\| (`\w+`, .*) \|$", MANUAL, re.MULTILINE)
-    assert (len(QUERIES) >= 6, len(listed)) == (True, 8)
+    assert (len(QUERIES) >= 6, len(listed)) == (True, 9)
     for name, columns in listed:
         world.journal.db.execute(f"SELECT {columns} FROM {name}").fetchall()
+
+
+def test_the_manual_names_every_type_of_event_and_the_schema():
+    names = [*EVENTS, *(name for owner in registry.projections() for name in owner.events)]
+    listed = MANUAL.partition("## Events")[2].partition("## Text")[0]
+    assert [name for name in names if f"`{name}`" not in listed] == []
+    assert f"schema is version {VERSION}" in MANUAL
 
 
 def test_a_version_1_journal_opens_whole(relay, world, tmp_path):
@@ -100,7 +111,10 @@ def test_a_version_1_journal_opens_whole(relay, world, tmp_path):
             for row in world.journal.db.execute(f"SELECT * FROM {table}").fetchall():
                 db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
-    for name in (*tables, "relay_log", "outcomes_by_day", "waiting_time", "asked_tools"):
+    views = ("relay_log", "outcomes_by_day", "waiting_time", "asked_tools")
+    for name in {*tables, *views} - {"texts"}:
         query = f"SELECT * FROM {name}"
         assert rows(relay, query, SIGNAL_CC_HOME=str(old)) == rows(relay, query) != []
     assert rows(relay, "PRAGMA user_version", SIGNAL_CC_HOME=str(old)) == [(VERSION,)]
+    tag = world.hooks[0].tag
+    assert "rm -rf" in relay.cli("show", tag, SIGNAL_CC_HOME=str(old)).stdout

@@ -12,6 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from relay_fsm import read_journal
+from relay_fsm.migrations import VERSION
+from tests.support.dashboard import Dashboard
+from tests.support.lived_in import running
 from tests.support.payloads import bash
 from tests.support.relay import Relay
 from tests.support.signal import FRIEND, SignalStandin
@@ -53,12 +57,46 @@ def test_the_first_release_has_every_type_of_event():
     assert len({event["type"] for event in stored_by(RELEASES[0])["events"]}) == 28
 
 
-@pytest.mark.parametrize("command", ["status", "rebuild"])
-def test_every_row_is_kept(release, relay, command):
-    relay.cli(command).check_returncode()
+def assert_migrated_whole(release, relay):
+    assert relay.sql("PRAGMA user_version") == [{"user_version": VERSION}]
+    assert relay.sql("SELECT * FROM sessions") == []
     for table, rows in stored_by(release).items():
         assert holds(relay.sql(f"SELECT * FROM {table}"), rows), table
     assert relay.home.relay_log.read_bytes() == (release / "home/relay.log").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("command", "printed"),
+    [
+        (["status"], "npm publish"),
+        (["status", "--json"], '"sessions": []'),
+        (["log"], "answered (allow)"),
+        (["log", "--events"], "left for the phone"),
+        (["show"], "Timeline"),
+        (["sql", "SELECT count(*) AS sessions FROM sessions"], "sessions"),
+        (["bridge", "status"], FRIEND.number),
+        (["rebuild"], "Replayed"),
+    ],
+    ids=lambda value: " ".join(value[:2]) if isinstance(value, list) else "",
+)
+def test_every_row_is_kept_whichever_command_comes_first(release, relay, command, printed):
+    result = relay.cli(*command)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert printed in result.stdout
+    assert_migrated_whole(release, relay)
+
+
+def test_the_library_can_come_first(release, relay):
+    assert len(list(read_journal(home=relay.home.root))) == len(stored_by(release)["events"])
+    assert_migrated_whole(release, relay)
+
+
+def test_the_dashboard_can_come_first(release, relay):
+    with running(relay, "ui") as process, closing((ui := Dashboard(process)).http):
+        page = ui.http.get(ui.link, follow_redirects=True).text
+        assert ("npm publish" in page, "No session is open" in page) == (True, True)
+        assert ui.http.get("/journal/sessions").status_code == 200
+    assert_migrated_whole(release, relay)
 
 
 def test_every_event_reads_as_it_did(release, relay):

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from tests.support.lived_in import SECRET, a_morning
-from tests.support.payloads import bash
+from tests.support.payloads import bash, result_of
+from tests.support.sessions_seen import a_session
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 
@@ -20,6 +21,33 @@ def test_a_prompt_appears_by_itself_as_masked_text_and_cannot_be_answered(page, 
     second = world.fire(bash("another"))
     page.wait_for_selector(f"#prompt-{second.tag}")
     assert page.is_visible(f"#prompt-{hook.tag} pre")
+
+
+def test_a_session_appears_by_itself_with_its_words_as_masked_text(page, world):
+    assert "No session is open" in page.inner_text("#sessions")
+    a_session(world, "aaaa", "<u>x", "busy", f"{MARKUP} {SECRET} \u202e")
+    page.wait_for_selector("#sessions li")
+    name, state, words = page.locator("#sessions :is(b, .where, .note)").all_inner_texts()
+    assert (name, words) == ("<u>x", f"“{MARKUP} ‹hidden› ‹U+202E›”")
+    assert state.startswith("working for ")
+    assert page.locator("#sessions :is(img, script, u)").count() == 0
+
+
+def test_a_mute_and_a_blocked_session_are_shown_while_they_last(page, world):
+    assert page.locator("#muted, #blocked").count() == 0
+    world.settings["wait"] = 60
+    world.fire(bash(f"make {MARKUP}"))
+    world.wait(61)
+    world.say("/mute")
+    assert "Muted until /unmute." in page.inner_text("#muted")
+    assert "make <img" in page.inner_text("#blocked summary")
+    assert page.locator("#blocked :is(img, script)").count() == 0
+
+    world.say("/unmute")
+    world.fire(result_of(bash(f"make {MARKUP}")))
+    for card in ("#muted", "#blocked"):
+        page.wait_for_selector(card, state="detached")
+    assert "null" not in page.inner_text("#now")
 
 
 def test_the_switch(page, world):
@@ -53,6 +81,7 @@ def test_the_charts_count_what_happened(page, world):
 def test_nothing_overflows_and_dark_is_dark(page, world, width):
     a_morning(world)
     world.fire(bash("x" * 5000))
+    a_session(world, "aaaa", "y" * 200, words="z" * 5000)
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(color_scheme="dark")
     page.reload()

@@ -2,10 +2,13 @@ import math
 
 import psutil
 
+from relay_fsm.features.sessions.machines import Ordered, Verb
 from relay_fsm.journal import upkeep
+from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import open_journal
 from tests.support.lived_in import a_morning, answered
 from tests.support.payloads import bash
+from tests.support.sessions_seen import a_session
 
 
 def query(ui, sql):
@@ -40,6 +43,18 @@ def test_stored_text_is_out_of_reach(ui, world):
         assert "needle" not in ui.http.get(path).text
     assert ui.http.get("/journal.db").status_code in (403, 404)
     assert "sql --csv" in ui.http.get("/journal/prompts.csv").text
+
+
+def test_sessions_can_be_queried_but_not_what_they_were_told(ui, world):
+    a_session(world, "aaaa", "shop")
+    with world.journal.write() as writer:
+        order = writer.append(None, Ordered(Verb.TELL, "aaaa"))
+        writer.attach(order, Slot.REQUEST, {"text": "needle"})
+    assert query(ui, "SELECT project, state FROM sessions").json() == [
+        {"project": "shop", "state": "idle"}
+    ]
+    for row in query(ui, "SELECT name FROM sqlite_master WHERE type IN ('view', 'table')").json():
+        assert "needle" not in query(ui, f"SELECT * FROM {row['name']}").text, row
 
 
 def test_sql_cannot_write(ui, world):
