@@ -32,11 +32,13 @@ class DemoClient:
         self._status = Path(Client(self._environ).status_file)
         self._transcript = home.root / "transcript.jsonl"
         self._watched = watched_file(home, SESSION)
+        self._touched = 0
 
     def open(self) -> None:
         self._status.parent.mkdir()
         self._transcript.touch()
         self.hook({"hook_event_name": "SessionStart", "source": "startup"}).communicate()
+        self._touched = self._watched.stat().st_mtime_ns
 
     def show(self, status: str, words: str = "") -> None:
         """As the client does, in its status file and its transcript."""
@@ -48,9 +50,9 @@ class DemoClient:
 
     def wake(self) -> str:
         """What the session is given, if the desk has touched the file that it watches."""
-        if not self._watched.exists():
+        before, self._touched = self._touched, self._watched.stat().st_mtime_ns
+        if self._touched == before:
             return ""
-        self._watched.unlink()
         changed = {"hook_event_name": "FileChanged", "file_path": str(self._watched)}
         return self.hook(changed).communicate()[0]
 
