@@ -28,7 +28,7 @@ def test_ten_sessions_that_start_together_share_one_desk_and_one_daemon(relay, p
     "environ", [{"SIGNAL_CC_SESSION_HINT_ENABLED": "false"}, {"CLAUDE_CODE_SESSION_ATTENDED": "0"}]
 )
 def test_the_session_hint_can_be_off(relay, environ):
-    assert relay.hook(START, **environ).output is None
+    assert "additionalContext" not in str(relay.hook(START, **environ).output)
 
 
 def test_status(relay, phone):

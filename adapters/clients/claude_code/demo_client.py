@@ -1,4 +1,4 @@
-"""What the demo has in place of Claude Code: it runs the real hooks, and keeps a session's files."""
+"""In place of Claude Code in the demo: it runs the real hooks, and keeps a session's files."""
 
 import json
 import os
