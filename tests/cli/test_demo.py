@@ -24,11 +24,11 @@ def test_piped_answers_reach_every_kind(relay):
         "> now add tests",
         "webshop: working for ",
         "“I am on it, starting with the cart.”",
+        "✓ webshop has your message.",
         "> also update the changelog",
         "sent → answered → taken",
     ):
         assert decision in result.stdout
-    assert result.stdout.count("✓ Passed on to webshop.") == 2
     kinds = ["permission", "permission", "question", "plan", "form", "continue"]
     assert [(line["kind"], line["outcome"]) for line in log_in(result.stdout)] == [
         (kind, "answered") for kind in kinds

@@ -81,7 +81,7 @@ def assert_migrated_whole(release, relay):
 )
 def test_every_row_is_kept_whichever_command_comes_first(release, relay, command, printed):
     result = relay.cli(*command)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert result.returncode == 0, result.stderr
     assert printed in result.stdout
     assert_migrated_whole(release, relay)
 

@@ -13,7 +13,8 @@ def test_a_prompt_appears_by_itself_as_masked_text_and_cannot_be_answered(page, 
     assert "Nothing is waiting" in page.inner_text("#waiting")
     hook = world.fire(bash(f"echo {MARKUP} {SECRET} \u202e"), CLAUDE_PROJECT_DIR="/a/<b>x")
     page.click("#waiting summary")
-    assert page.text_content("#waiting pre") == hook.message.text
+    without_how_to_answer = hook.message.text.rpartition("\n\n")[0]
+    assert page.text_content("#waiting pre") == without_how_to_answer
     assert f"{MARKUP} ‹hidden› ‹U+202E›" in hook.message.text
     assert page.locator("#waiting :is(img, script, b, form, button, a)").count() == 0
     assert SECRET not in page.content()
