@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from relay_fsm.desk.process import DeskProcess
-from tests.support.payloads import bash, recorded, turn
+from tests.support.payloads import bash, recorded, subagent_bash, turn
 from tests.support.relay import tag_of
 from tests.support.signal import STRANGER
 from tests.support.waiting import wait_until
@@ -57,8 +57,8 @@ def test_without_a_configuration_a_command_says_so_and_creates_nothing(relay, co
 
 def test_away_and_back(relay, phone):
     relay.set_idle(0)
-    hook = relay.hook(bash())
     relay.cli("away")
+    hook = relay.hook(subagent_bash())  # it hides its dialog, so it must come back
     phone.wait_for_text("rm -rf")
     relay.cli("back")
     assert hook.output is None
