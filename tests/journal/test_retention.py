@@ -15,7 +15,7 @@ COMMAND = "deploy-lighthouse " * 400
 
 def deny(relay, phone):
     hook = relay.hook(bash(COMMAND))
-    phone.say("reason-harbour", quote=phone.wait_for_text("(4/4)").timestamp)
+    phone.say("my reason-harbour", quote=phone.wait_for_text("(5/5)").timestamp)
     assert hook.decision["behavior"] == "deny"
     relay.wait_for_row("SELECT 1 FROM prompts WHERE told != ''")
 

@@ -38,7 +38,7 @@ def test_each_kind_is_answered(asking, phone, request_, shown, reply, expected):
     prompt = phone.wait_for_text(shown)
     phone.say(reply, quote=prompt.timestamp)
     assert future.result(PATIENCE) == Result(tag_of(prompt.text), "answered", **expected)
-    phone.wait_for_text("✓")
+    phone.wait_for_text("✓" if expected.keys() - {"reason"} else "🚫")
 
 
 def test_it_is_sent_while_the_owner_is_at_the_computer_and_can_time_out(asking, relay, phone):
@@ -137,5 +137,5 @@ def test_the_owner_is_told_when_the_program_dies(python, relay, phone):
     prompt = phone.wait_for_text("wants to use deploy")
     program.kill()
     program.wait()
-    phone.wait_for_text(f"[{tag_of(prompt.text)}] The session")
+    phone.wait_for_text(f"[{tag_of(prompt.text)}]", "The session")
     assert relay.sql("SELECT state FROM prompts") == [{"state": "quieted"}]

@@ -40,7 +40,7 @@ def test_open_prompts_outlast_a_typo_which_status_names(relay, phone, waiting, t
 def test_an_answer_at_the_computer_counts_during_a_typo(relay, phone, waiting):
     relay.home.config.write_text("{")
     relay.hook(result_of(bash())).finish()
-    phone.wait_for_text(f"[{waiting.tag}] Answered at the computer")
+    phone.wait_for_text(f"[{waiting.tag}]", "Answered at the computer")
 
 
 def test_removing_the_file_turns_the_relay_off(relay, phone, waiting):
