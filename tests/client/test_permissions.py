@@ -44,7 +44,7 @@ def test_a_reason_denies_and_reaches_the_model(client, phone):
     [result] = model_got(client, "Their reason: use the test database").tool_results
     assert result["is_error"]
     assert not (client.project / "made.txt").exists()
-    phone.wait_for_text("✓ Denied, with your message")
+    phone.wait_for_text("🚫 Denied, with your message")
 
 
 def test_always_adds_the_rule_that_was_shown(client, phone, relay):
