@@ -86,7 +86,8 @@ def test_the_second_choice_accepts_edits(client, phone, relay):
 def plan_from_auto_mode(client, phone, way="tool"):
     client.open("--permission-mode", "auto")
     client.submit("Hello")
-    client.wait_for("Done.")
+    # Until the turn is well over, the client may write down a mode that is only passed through.
+    phone.wait_for_text("has finished")
     if way == "tool":
         client.api.reply(tool("EnterPlanMode"))
     elif way == "command":
