@@ -18,7 +18,6 @@ from rich.cells import cell_len
 from relay_fsm.cli import existing_home, json_option
 from relay_fsm.core.display.safety import prose
 from relay_fsm.home import Home
-from relay_fsm.journal.privacy import refuse_private
 from relay_fsm.journal.reading import confine, read_journal
 
 IN_MEMORY = 4_000_000  # bytes
@@ -83,7 +82,6 @@ def _fetch(db: sqlite3.Connection, sql: str, spool: IO[bytes]) -> Result:
     confine(db)
     db.text_factory = lambda data: data.decode(errors="replace")
     db.set_progress_handler(lambda: 0, 100_000)  # Ctrl-C is noticed only while Python runs
-    refuse_private(db, sql)
     cursor = db.execute(sql)
     if cursor.description is None:
         raise click.ClickException("there is no SELECT in that")

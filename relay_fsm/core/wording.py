@@ -182,8 +182,8 @@ def attachment(chat: Chat) -> str:
         )
     return (
         "Not used: pictures, files and forwards cannot be passed on from this chat, nor any text "
-        "with them, since the relay would have to download and keep other people's too. They "
-        "work on Telegram, and with a bot's number on the relay's own signal-cli."
+        "with them, since the relay would have to download and keep other people's too. The "
+        "manual's page on sessions says in which chats they work."
     )
 
 

@@ -18,7 +18,6 @@ from datasette.database import Database
 from relay_fsm.core.display.safety import prose
 from relay_fsm.home import Home
 from relay_fsm.journal import reading
-from relay_fsm.journal.privacy import PRIVATE_TABLES, refuse_private
 
 FOLDER = Path(__file__).parent
 VIEWS = {
@@ -28,6 +27,9 @@ VIEWS = {
     "failures": "Failures",
 }
 _INNER_TABLES = ("posts", "heard", "flags", "log", "log_cursor", "_sqlite_migrations")
+# Text is stored unmasked, and SQL could take a credential apart before any mask saw it.
+# The salt would turn pseudonyms back into numbers.
+PRIVATE_TABLES = ("texts", "bridge_salt")
 
 
 class JournalDatabase(Database):  # type: ignore[misc]
@@ -52,7 +54,11 @@ class JournalDatabase(Database):  # type: ignore[misc]
         return table in await self.table_names()
 
     async def execute(self, sql: str, params: Any = None, *more: Any, **options: Any) -> Any:
-        await self.execute_fn(lambda db: refuse_private(db, sql, params))
+        is_only_explained = re.match(r"\s*explain\s", sql, re.IGNORECASE)
+        if not is_only_explained and await self.execute_fn(
+            lambda db: reading.opens(db, sql, params, PRIVATE_TABLES)
+        ):
+            raise sqlite3.OperationalError("Stored text is not served here: use `relay-fsm show`.")
         return await super().execute(sql, params, *more, **options)
 
     async def execute_fn(self, fn: Callable[[sqlite3.Connection], Any]) -> Any:

@@ -43,7 +43,19 @@ def test_a_session_starts_in_the_folder_that_is_named(world, code, name, folder)
 
 @pytest.mark.parametrize(
     "name",
-    ["webshop", "private", "out", "out/", "../private", "code/../private", "/etc", "~/", "a\0/b"],
+    [
+        "webshop",
+        "private",
+        "out",
+        "out/",
+        "../private",
+        "code/../private",
+        "/etc",
+        "~/",
+        "a" * 300 + "/b",
+        "\ud800/b",
+        "a\0/b",
+    ],
 )
 def test_and_in_no_other(world, code, name):
     [refusal] = world.say(f"/new {name} fix it")
@@ -84,3 +96,17 @@ def test_only_a_closed_session_in_a_listed_folder_is_resumed(world, code):
     assert ("`projects`" in refusal, "billing: closed" in refusal) == (True, True)
     assert world.say("/resume billing go on")[0].startswith("✓ Resumed billing.")
     assert world.driver.calls == [("resume", "one", Note("go on"))]
+
+
+def test_a_name_is_not_taken_for_an_older_session_or_one_beside_a_new_one(world, code):
+    folder = str(code / "work/billing")
+    world.open_session("old", folder)
+    store.close_session(world.journal, "old")
+    world.open_session("new", folder)
+    assert "billing-old: closed" in world.say("/resume billing go on and push")[0]
+    world.sends_return = False
+    world.say("/new billing fix it")
+    world.say("/tell billing delete src first")
+    world.sends_return = True
+    assert any("a session is starting there" in text for text in world.wait(5))
+    assert ([call[0] for call in world.driver.calls], world.driver.heard) == (["start"], [])

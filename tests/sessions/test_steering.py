@@ -231,7 +231,9 @@ def test_compacting_lifts_no_stop_and_an_idle_session_needs_none(world):
 
 def test_a_background_session_is_stopped_outright(world):
     world.open_session(phase="working", is_background=True)
-    assert world.say("/stop project") == ["✓ project has stopped. /resume takes it up again."]
+    assert world.say("/stop project") == [
+        "✓ project has stopped. To take it up again: /resume project-s1 TEXT"
+    ]
     assert world.driver.calls == [("stop", "s1")]
 
 
@@ -289,3 +291,48 @@ def test_a_picture_that_overtakes_its_prompts_send_is_kept(world):
     world.sends_return = True
     world.wait(1)
     assert heard(world) == ["look at this"]
+
+
+@pytest.mark.parametrize("command", ["/tell project add tests first", "/stop project"])
+@pytest.mark.parametrize("emoji", "👍👎")
+def test_a_yes_or_no_does_not_follow_other_words_or_lift_a_stop(world, command, emoji):
+    hook = world.fire(turn("Shall I push?"))
+    world.driver.phases["s1"] = "working"
+    world.say(command)
+    world.driver.phases["s1"] = "idle"
+    world.wait(10)
+    assert "Say what you mean in full" in world.react(hook.message, emoji)[0]
+    world.wait(10)
+    assert (hook.output, emoji in heard(world)) == (None, False)
+
+
+def test_a_late_yes_counts_once(world):
+    hook = world.fire(turn("Shall I push?"))
+    world.wait(4000)
+    world.react(hook.message)
+    world.wait(10)
+    assert "Not used" in world.say("yes", quote=hook.message)[0]
+    assert heard(world) == ["👍"]
+
+
+def test_a_command_is_not_for_a_session_that_opened_after_it_was_sent(world):
+    world.wait(100)
+    assert "Nothing was done" in world.say("/tell project delete src", queued=200)[0]
+    assert heard(world) == []
+
+
+def test_a_note_that_starts_like_an_old_tag_is_not_passed_on(notes):
+    notes.open_session()
+    hook = notes.fire(turn())
+    notes.wait(20_000)
+    notes.say(f"{hook.tag} door code 4711")
+    notes.say(f"[{hook.tag}] add tests")
+    assert (heard(notes), "4711" in notes.stored()) == (["add tests"], False)
+
+
+def test_a_stop_that_cannot_be_confirmed_says_so_and_can_be_lifted(world):
+    world.driver.phases["s1"] = None
+    world.say("/stop project")
+    assert "its program does not say" in world.wait(15)[0]
+    assert store.is_stopped(world.journal, "s1")
+    assert world.say("/tell project try again") == ["✓ project has your message."]

@@ -45,7 +45,7 @@ def refuse(payload: Payload) -> Output:
 def halt(payload: Payload) -> Output:
     """End the turn. A call that is about to run still would, unless it is denied as well."""
     denial = {"permissionDecision": "deny", "permissionDecisionReason": _STOPPED}
-    ending = {"continue": False, "stopReason": "Stopped from the phone"}
+    ending = {"continue": False, "stopReason": "Stopped from the phone. Type anything to carry on."}
     return Output(ending | for_event(payload, denial if payload.event == "PreToolUse" else {}))
 
 

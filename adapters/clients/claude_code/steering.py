@@ -55,7 +55,8 @@ def steer(journal: Journal, payload: Payload, client: Client) -> Output | None:
             store.close_session(journal, session)
             _remove_unwatched(journal)
         case "UserPromptSubmit" if observations.is_typed(journal.home, payload):
-            store.note_typing(journal, session)
+            if not _is_anothers(journal, payload, client):
+                store.note_typing(journal, session)
         case "PreToolUse" | "PostToolBatch" if store.is_stopped(journal, session):
             return decisions.halt(payload)
         case "PermissionRequest" | "Elicitation" if store.is_stopped(journal, session):

@@ -36,7 +36,7 @@ _LIMITS = {
 # What a rule with these demands cannot be shown on a line, or checked without fetching it.
 _COMPOUND = ("$ref", "allOf", "not", "if", "const", "properties")
 
-MOST_POLLS = 6  # more would bury the form, and each one rings if a Signal bot sends it
+MOST_POLLS = 6  # more would bury the form, and some channels cannot keep them quiet
 DECLINE = Button("Decline", "n")
 
 

@@ -127,6 +127,8 @@ def remark_in(reply: Reply, scene: Scene) -> Remark | None:
     match found:
         case _ if scene.named and acknowledges(reply, scene.named):
             prompt = None
+        case Tell(Notice.TOO_LATE, Prompt() as ended) if _may_be_a_note(ended, reply, scene):
+            prompt = None
         case Deliver(prompt) | Defer(prompt):
             pass
         case Tell(Notice.TOO_EARLY | Notice.TOO_LATE | Notice.FOLLOW_UP, prompt):
@@ -259,6 +261,13 @@ def _is_bare(reply: Reply, waiting: list[Prompt]) -> bool:
     is_number = len(picked) == 1 and picked[0] < 100
     are_options = "question" in kinds and bool(options) and max(options) <= 10
     return (is_a_word or ends_a_draft or is_number or are_options) and not reply.has_attachment
+
+
+def _may_be_a_note(ended: Prompt, reply: Reply, scene: Scene) -> bool:
+    """Of all the tags that a long session has had, one may be how a note begins."""
+    tag = split_tag(reply.text)
+    is_by_bare_tag = reply.about is None and tag is not None and not tag.bracketed
+    return scene.chat.holds_notes and is_by_bare_tag and scene.now > (ended.ended or 0) + FRESH
 
 
 def _is_empty(reply: Reply) -> bool:

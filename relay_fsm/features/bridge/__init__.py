@@ -1,7 +1,6 @@
 """The chat bridge: the owner and allowed contacts talk to an agent, within limits."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 from relay_fsm.config import Config, Key, values
@@ -10,7 +9,6 @@ from relay_fsm.registry import FeatureSpec
 
 if TYPE_CHECKING:
     import click
-    from jinja2 import Template
 
     from relay_fsm.cli.doctor import Finding
     from relay_fsm.desk.features import Feature, Services
@@ -60,20 +58,10 @@ class ChatBridge(FeatureSpec):
         return [check(home, BridgeConfig(config))]
 
     def card(self, home: "Home", config: Config, journal: "Queries", now: float) -> str:
+        from relay_fsm.ui.cards import render
         from .store import status_of
 
-        return str(_card().render(bridge=status_of(journal, home, BridgeConfig(config), now)))
-
-
-@cache
-def _card() -> "Template":
-    from importlib.resources import files
-
-    from jinja2 import Template  # which comes with the dashboard
-
-    source = (files(__name__) / "card.html").read_text("utf-8")
-    template: Template = Template(source, autoescape=True)
-    return template
+        return render(__name__, bridge=status_of(journal, home, BridgeConfig(config), now))
 
 
 SPEC = ChatBridge()

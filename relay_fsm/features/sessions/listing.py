@@ -42,13 +42,16 @@ def news_of(session: Session, drivers: Mapping[str, Driver]) -> SessionChanged |
     return SessionChanged(session.id, _SEEN[look.phase], look.since) if is_news else None
 
 
+def as_it_is(session: Session, drivers: Mapping[str, Driver], now: float) -> Session | None:
+    """None if it has closed."""
+    if session.phase is not Phase.CLOSED and (news := news_of(session, drivers)):
+        session = machines.changed(session, news, now)
+    return None if session.phase is Phase.CLOSED else session
+
+
 def live(journal: Queries, drivers: Mapping[str, Driver], now: float) -> list[Session]:
     """As they are now, whether or not a desk has been looking."""
-    sessions = (
-        machines.changed(session, news, now) if (news := news_of(session, drivers)) else session
-        for session in store.live(journal)
-    )
-    return [session for session in sessions if session.phase is not Phase.CLOSED]
+    return list(filter(None, (as_it_is(one, drivers, now) for one in store.live(journal))))
 
 
 def rows(sessions: Sequence[Session], drivers: Mapping[str, Driver]) -> list[Row]:

@@ -125,6 +125,10 @@ class Order(NamedTuple):
     time: float
     stage: Stage = Stage.FETCHING
 
+    @property
+    def is_over(self) -> bool:
+        return self.stage in (Stage.DONE, Stage.FAILED, Stage.TOLD)
+
 
 def is_current(order: Order, now: float) -> bool:
     return now < order.time + ORDER_LIFE

@@ -14,12 +14,23 @@ from relay_fsm.core.prompt import Prompt
 from relay_fsm.core.wording import about
 from relay_fsm.desk.features import Services
 from relay_fsm.desk.notices import NOTICE_LIFE
-from relay_fsm.journal.queries import Slot, attachment_key
+from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import Writer
 from relay_fsm.ports import ChannelError
 from . import store, wording
 from .driver import Driver, SessionError
-from .machines import Order, OrderMoved, Phase, Session, Stage, Step, Verb, is_current
+from .machines import (
+    Change,
+    Order,
+    OrderMoved,
+    Phase,
+    Session,
+    SessionChanged,
+    Stage,
+    Step,
+    Verb,
+    is_current,
+)
 
 T = TypeVar("T")
 
@@ -134,7 +145,7 @@ class Orders:
                 folder.mkdir(mode=0o700, exist_ok=True)
                 for number, (file, data) in enumerate(zip(files, fetched, strict=True), 1):
                     ending = mimetypes.guess_extension(file.media_type) or ""
-                    name = f"{attachment_key(order.id)[1:]}-{number:02}{ending}"
+                    name = f"{order.id}-{number:02}{ending}"
                     system.replace_file(folder / name, data)
             except OSError:
                 self.fail(writer, order, wording.NOT_SAVED)
@@ -179,9 +190,14 @@ class Orders:
             self._conclude(order, Step.FAILED, wording.LIFTED)
         elif now >= order.time + SLOW_STOP and self._is_due(order, now, float("inf")):
             look = self._drivers[session.client].look(session)
-            is_blocked = look is not None and look.phase is Phase.BLOCKED
-            text = wording.stopping(self._name(order), is_blocked)
-            self._notices.say(text, quiet=not is_blocked)
+            if look is None:  # taken to be at rest, or nothing from the phone could lift the stop
+                with self._journal.write() as writer:
+                    writer.append(None, SessionChanged(session.id, Change.IDLED))
+                    self.fail(writer, order, wording.UNCONFIRMED)
+            else:
+                is_blocked = look.phase is Phase.BLOCKED
+                text = wording.stopping(self._name(order), is_blocked)
+                self._notices.say(text, quiet=not is_blocked)
 
     def _tell(self, order: Order) -> None:
         name, detail = self._name(order), self._journal.attached(order.id, Slot.ANSWER) or ""

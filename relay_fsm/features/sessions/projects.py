@@ -11,7 +11,9 @@ from .rules import one_word
 def allows(projects: Sequence[str], folder: str) -> bool:
     """By where it really is, so that no link or `..` leads out."""
     real = Path(os.path.realpath(folder))
-    return real.is_dir() and any(real.is_relative_to(os.path.realpath(root)) for root in projects)
+    return os.path.isdir(real) and any(
+        real.is_relative_to(os.path.realpath(root)) for root in projects
+    )
 
 
 def choices(projects: Sequence[str]) -> list[tuple[str, str]]:
@@ -31,5 +33,7 @@ def find(name: str, projects: Sequence[str]) -> list[str]:
         listed = [folder for folder in found if folder in map(os.path.realpath, projects)]
         return listed or found
     starts = [start for root in projects for start in (root, os.path.dirname(root.rstrip("/")))]
-    paths = (os.path.join(start, os.path.expanduser(name)) for start in starts if "\0" not in name)
+    paths = (
+        os.path.join(start, os.path.expanduser(name)) for start in starts if name.isprintable()
+    )
     return sorted({os.path.realpath(path) for path in paths if allows(projects, path)})

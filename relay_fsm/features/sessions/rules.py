@@ -12,12 +12,20 @@ from relay_fsm.core.events import Standing
 from relay_fsm.core.prompt import State
 from relay_fsm.core.routing import Remark
 from relay_fsm.core.routing.doubts import picks
+from relay_fsm.core.wording import about
 from relay_fsm.core.words import gist
 from .machines import Phase, Session, Verb
 
 _COMMAND = re.compile(
     r"/(sessions|tell|stop|new|resume)(?:\??\s*\Z|\s+(\S+)\s*(.*))", re.IGNORECASE | re.DOTALL
 )
+
+
+MOVED_ON = "Not used: you have told it something since, or stopped it. Say what you mean in full."
+
+
+class Refusal(Exception):
+    """Its message is for the owner."""
 
 
 class Call(NamedTuple):
@@ -45,26 +53,28 @@ def call_in(text: str) -> Call | None:
 def verb_for(remark: Remark, session: Session, history: History, now: float) -> Verb | None:
     """What a reply to one of its prompts asks of the session. None leaves it to the prompt."""
     prompt, reply = remark.prompt, remark.reply
-    if prompt is None or session.phase is Phase.CLOSED:
+    if prompt is None:
         return None
     if remark.named and gist(remark.text) == "stop" and not remark.is_an_option:
         return Verb.STOP
-    if not session.listens:
+    is_a_turn = prompt.standing is Standing.AFTER_TURN
+    is_past_listen = is_a_turn and session.limits_replies and now >= prompt.deadline
+    if is_past_listen or not session.listens:
         return None
     if reply.has_attachment:
         return Verb.TELL if reply.files else None
-    if prompt.standing is not Standing.AFTER_TURN or commands.read(remark.text, ABOUT_A_PROMPT):
+    if not is_a_turn or commands.read(remark.text, ABOUT_A_PROMPT):
         return None
-    if prompt.is_open:  # its own hook would neither lift a stop nor wait its turn
-        return Verb.TELL if session.is_held or history.has_notes else None
-    if session.limits_replies and now >= prompt.deadline:
-        return None
-    if picks(remark.text):  # it must still be the question that the session has in mind
-        is_unanswered = prompt.state is State.TIMED_OUT and session.phase is Phase.IDLE
-        return (
-            Verb.TELL if is_unanswered and not (history.has_moved_on or history.has_notes) else None
-        )
-    return Verb.TELL
+    # The turn's own hook would neither lift a stop nor wait for earlier words.
+    must_queue = session.is_held or history.has_notes
+    if not picks(remark.text):
+        return Verb.TELL if must_queue or not prompt.is_open else None
+    # A yes, no or number means something only while the session still has that question in mind.
+    is_overtaken = must_queue or session.woken >= prompt.opened
+    if prompt.is_open and is_overtaken:
+        raise Refusal(about(prompt, MOVED_ON))
+    is_unanswered = prompt.state is State.TIMED_OUT and session.phase is Phase.IDLE
+    return Verb.TELL if is_unanswered and not (is_overtaken or history.has_moved_on) else None
 
 
 def names(sessions: Sequence[Session]) -> dict[str, str]:
@@ -89,6 +99,10 @@ def named(name: str, sessions: Sequence[Session]) -> Session | None:
         or (len(wanted) >= len(base) + 4 and whole.startswith(wanted))
     ]
     return found[0] if len(found) == 1 else None
+
+
+def marked_name(session: Session) -> str:
+    return f"{_base(session)}-{session.id[:3]}"
 
 
 @lru_cache(256)

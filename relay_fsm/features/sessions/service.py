@@ -28,12 +28,8 @@ from .machines import (
     Verb,
 )
 from .orders import Orders
-from .rules import Call, History
+from .rules import Call, History, Refusal
 from .store import Details
-
-
-class Refusal(Exception):
-    """Its message is for the owner."""
 
 
 class Steering(Feature):
@@ -103,21 +99,34 @@ class Steering(Feature):
     def _call(self, writer: Writer, call: Call, remark: Remark) -> bool:
         assert call.verb is not None
         self._check(remark, writer.now)
-        quoted = remark.named and self._session_of(remark.named.session, writer.now)
-        if call.verb is Verb.STOP and not call.name and quoted:
-            self._steer(writer, call.verb, quoted, "", remark)
-        elif call.verb is not Verb.STOP and not (call.text or (call.name and remark.reply.files)):
+        has_words = bool(call.text or (call.name and remark.reply.files))
+        if has_words == (call.verb is Verb.STOP):
             raise Refusal(wording.USAGE[call.verb])
-        elif call.verb is Verb.NEW:
+        if call.verb is Verb.NEW:
             self._new(writer, call, remark)
         elif call.verb is Verb.RESUME:
             self._resume(writer, call, remark)
-        elif call.verb is Verb.STOP and call.text:
-            raise Refusal(wording.USAGE[call.verb])
         else:
-            session = self._named(call.name, self._open(writer.now), writer.now)
+            session = self._meant(call.name, remark, writer.now)
             self._steer(writer, call.verb, session, call.text, remark)
         return True
+
+    def _meant(self, name: str, remark: Remark, now: float) -> Session:
+        """Not one that opened after the command was sent, nor if another is about to."""
+        if remark.named and not name and (quoted := self._session_of(remark.named.session, now)):
+            return quoted
+        sessions = self._open(now)
+        session = rules.named(name, sessions)
+        starting = (
+            store.details(self._journal, order)
+            for order in store.untold(self._journal)
+            if order.verb in (Verb.NEW, Verb.RESUME) and not order.is_over
+        )
+        if any(one and one["name"].casefold() == name.casefold() for one in starting):
+            raise Refusal(wording.STARTING)
+        if session is None or session.opened > now - remark.reply.queued:
+            raise Refusal(wording.which(listing.rows(sessions, self._drivers), now))
+        return session
 
     def _check(self, remark: Remark, now: float) -> None:
         reply = remark.reply
@@ -172,23 +181,18 @@ class Steering(Feature):
             for session in store.lately_closed(self._journal)
             if session.id not in under_way and projects.allows(self._projects, session.folder)
         ]
-        if not rules.named(call.name, closed) and rules.named(call.name, self._open(writer.now)):
-            raise Refusal(wording.still_open(call.name))
-        session = self._named(call.name, closed, writer.now, is_closed=True)
-        name = rules.names(closed)[session.id]
+        known = closed + self._open(writer.now)  # or an old one could pass for one that is stopping
+        if (session := rules.named(call.name, known)) is None:
+            rows = listing.rows(known, self._drivers)[: len(closed)]
+            raise Refusal(wording.which(rows, writer.now, is_closed=True))
+        name = rules.names(known)[session.id]
+        if session not in closed:
+            raise Refusal(wording.still_open(name))
         self._order(writer, Ordered(Verb.RESUME, session.id), name, call.text, remark)
 
-    def _named(
-        self, name: str, sessions: list[Session], now: float, is_closed: bool = False
-    ) -> Session:
-        if (session := rules.named(name, sessions)) is None:
-            raise Refusal(wording.which(listing.rows(sessions, self._drivers), now, is_closed))
-        return session
-
     def _session_of(self, session_id: str, now: float) -> Session | None:
-        if not any(session.id == session_id for session in store.live(self._journal)):
-            return None
-        return next((session for session in self._open(now) if session.id == session_id), None)
+        session = store.session(self._journal, session_id)
+        return session and listing.as_it_is(session, self._drivers, now)
 
     def _order(
         self,

@@ -11,7 +11,7 @@ from relay_fsm.core.prompt import Verdict
 from relay_fsm.home import Home
 from relay_fsm.journal.codec import Formats, revive
 from relay_fsm.journal.projections import Projection
-from relay_fsm.journal.queries import Queries, Slot, attachment_key
+from relay_fsm.journal.queries import Queries, Slot
 from relay_fsm.journal.store import Journal
 from . import machines as m
 from .driver import Note
@@ -108,7 +108,7 @@ def details(journal: Queries, order: Order) -> Details | None:
 
 
 def files_of(home: Home, order: Order) -> Iterator[Path]:
-    return home.files.glob(f"{attachment_key(order.id)[1:]}-*")
+    return home.files.glob(f"{order.id}-*")
 
 
 def note_of(journal: Journal, order: Order) -> Note | None:

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from relay_fsm.core.chat import LARGEST_FILE
 from .listing import Row
 from .machines import Phase, Session, Verb
+from .rules import marked_name
 
 LISTED = 20
 
 _PROJECTS = "the key `projects` in config.json, which `relay-fsm setup` can fill"
 
 NO_PROJECTS = f"Not started: sessions start only in the folders under {_PROJECTS}. It is empty."
+STARTING = "Nothing was done: a session is starting there. Wait for its ✓, and see /sessions."
 TOO_LARGE = f"Not sent: a file can be {LARGEST_FILE >> 20} MB at most."
 
 USAGE = {
@@ -34,6 +36,7 @@ ERASED = "its text has been erased."
 INTERRUPTED = "the relay restarted just then. /sessions shows what is running."
 OVERTAKEN = "you stopped it first."
 UNKNOWN_CLIENT = "this version of the relay does not know its program."
+UNCONFIRMED = "its program does not say. It will start no other tool until your next words."
 LIFTED = "someone has typed to it since, which lifts the stop."
 UNEXPECTED = "something went wrong. On the computer, desk.log says what."
 NOT_SAVED = "the file could not be saved on the computer."
@@ -44,7 +47,7 @@ def sessions(rows: Sequence[Row], now: float, none: str = "No session is open.")
     return "\n\n".join([*shown, *_more(len(rows))]) or none
 
 
-def which(rows: Sequence[Row], now: float, is_closed: bool) -> str:
+def which(rows: Sequence[Row], now: float, is_closed: bool = False) -> str:
     kind = f"closed session in a folder under {_PROJECTS}" if is_closed else "open session"
     listing = sessions(rows, now, none="There is none.")
     return f"Nothing was done: that is not the name of exactly one {kind}.\n\n{listing}"
@@ -78,8 +81,9 @@ def stopping(name: str, is_blocked: bool = False) -> str:
 
 
 def after_stop(session: Session) -> str:
-    is_closed = session.phase is Phase.CLOSED
-    return "/resume takes it up again." if is_closed else "It waits for your next words."
+    if session.phase is Phase.CLOSED:
+        return f"To take it up again: /resume {marked_name(session)} TEXT"
+    return "It waits for your next words."
 
 
 def done(verb: Verb, name: str, detail: str) -> str:
