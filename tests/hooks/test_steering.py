@@ -196,6 +196,13 @@ def test_a_stop_holds_until_the_owner_types_whatever_the_settings(relay, phone):
     assert relay.hook(recorded("PreToolUse")).output is None
 
 
+def test_a_script_that_resumes_a_stopped_session_lifts_no_stop(relay, phone):
+    start(relay, CLAUDE_PID=str(os.getpid()))
+    stop(relay, phone)
+    relay.hook(recorded("UserPromptSubmit"), **HEADLESS).finish()
+    assert relay.hook(recorded("PreToolUse")).output["continue"] is False
+
+
 def test_a_scheduled_prompt_lifts_no_stop(relay, phone):
     start(relay)
     relay.hook(turn(session_crons=[{"prompt": "Check the build"}]))
