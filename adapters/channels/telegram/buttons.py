@@ -12,7 +12,7 @@ from relay_fsm.core.chat import Message, Outgoing, Reply, Vote
 from relay_fsm.ports import ChannelError
 from . import outgoing
 from .api import BotApi, final
-from .errands import Errands
+from .background import BackgroundCalls
 from .outgoing import Key, Verb, markup
 from .updates import Parties, Press
 
@@ -78,11 +78,13 @@ class Boards:
 
 
 class Buttons:
-    def __init__(self, api: BotApi, parties: Parties, boards: Boards, errands: Errands) -> None:
+    def __init__(
+        self, api: BotApi, parties: Parties, boards: Boards, background: BackgroundCalls
+    ) -> None:
         self._api = api
         self._parties = parties
         self._boards = boards
-        self._errands = errands
+        self._background = background
         self._editing = threading.Lock()  # so that no redraw brings retired buttons back
 
     def read(self, press: Press, update_id: int, now: float) -> Reply | None:
@@ -102,9 +104,9 @@ class Buttons:
         wants_to_write = press.key is not None and press.key.verb is Verb.WRITE
         alert = {"text": HOW_TO_WRITE, "show_alert": True} if wants_to_write else {}
         answer = partial(self._api.call, "answerCallbackQuery", callback_query_id=press.query)
-        self._errands.start(partial(answer, **alert))
+        self._background.start(partial(answer, **alert))
         if press.key and press.key.is_option and press.shown:
-            self._errands.start(partial(self._redraw, press))
+            self._background.start(partial(self._redraw, press))
 
     def amend(self, ref: str, message: Message) -> None:
         self._rewrite(ref, outgoing.content(message))
@@ -119,7 +121,7 @@ class Buttons:
         except ChannelError as error:
             if error.final:
                 raise
-            self._errands.start(rewrite, pause=error.retry_after or 1)
+            self._background.start(rewrite, pause=error.retry_after or 1)
 
     def _rewrite(self, ref: str, content: dict[str, object]) -> None:
         """Change a message's text, and take its buttons away for good."""

@@ -14,9 +14,9 @@ from relay_fsm.home import Home
 from relay_fsm.ports import Channel, ChannelError, ForeignMessage, Link, News, Unreadable
 from . import TelegramConfig, outgoing, updates
 from .api import CALL_TIME, CONFLICT, BotApi, unexpected
+from .background import BackgroundCalls
 from .buttons import Boards, Buttons
 from .clock import Clock
-from .errands import Errands
 from .updates import Parties, Press
 
 LONG_POLL = 25  # seconds; with a call's own time, a dead connection shows within a minute
@@ -49,8 +49,8 @@ class TelegramChannel:
         self._parties = parties
         self._boards = boards
         self._api = self._connect()  # for all but listening, so that sends outlast a hang-up
-        self._errands = Errands()
-        self._buttons = Buttons(self._api, parties, boards, self._errands)
+        self._background = BackgroundCalls()
+        self._buttons = Buttons(self._api, parties, boards, self._background)
         self._has_menu = False
         self._lock = threading.Lock()
         self._listening: BotApi | None = None  # until we hang up
@@ -116,7 +116,7 @@ class TelegramChannel:
     def close(self) -> None:
         self._closed = True
         self.hang_up()
-        self._errands.close()
+        self._background.close()
         self._api.close()
 
     def _quoting(self, ref: str | None, send: Callable[..., object]) -> object:
@@ -146,7 +146,7 @@ class TelegramChannel:
         parties = replace(self._parties, bot_name=api.username())
         batch = api.updates(after=None, wait=0)
         if not self._has_menu:
-            self._errands.start(self._fill_menu)
+            self._background.start(self._fill_menu)
         yield Link.CONNECTED
         while True:
             batch = _with_last_piece(batch, api, parties)

@@ -106,6 +106,7 @@ def demo() -> None:
     """Answer and steer a session, with this terminal as the phone. It needs no account."""
     console = Console(markup=False, highlight=False, emoji=False)
     console.print("This terminal is your phone. Nothing is sent anywhere, and nothing is run.")
+    console.print("Whatever you type counts as quoting the prompt above it.")
     with tempfile.TemporaryDirectory(prefix="relay-fsm-demo-") as folder:
         home = Home(Path(folder))
         # Should this desk die, the one that a hook starts must find no signal-cli.

@@ -8,7 +8,7 @@ from relay_fsm.ports import ChannelError
 TRIES = 4
 
 
-class Errands:
+class BackgroundCalls:
     def __init__(self) -> None:
         self._closed = threading.Event()
 
