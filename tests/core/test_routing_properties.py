@@ -119,8 +119,6 @@ def test_a_reply_is_delivered_only_where_it_can_have_been_meant(situation):
     assert prompt.state is State.SENT
     assert not reply.has_attachment
     assert prompt.parts == 1 or reply.written >= prompt.completed
-    if prompt.parts == 1 and reply.about is None and scene.tagged and reply.text.endswith(" y"):
-        assert NOW - reply.queued >= prompt.completed
     if scene.named_prompt:
         assert is_or_succeeds(prompt, scene.named_prompt)
         assert prompt == scene.named_prompt or not (reply.reaction or reply.vote)
@@ -165,3 +163,10 @@ def test_a_plain_quote_of_a_sent_prompt_always_reaches_it(situation):
     if prompt and (prompt.state, prompt.parts, prompt.standing) == (State.SENT, 1, "beside_dialog"):
         quote = Reply("key", reply.written, "y", reply.about)
         assert route(quote, replace(scene, tagged=None)).prompt == prompt
+
+
+@given(prompts(TAGS[0]).filter(lambda prompt: prompt.state is State.SENT), times)
+def test_a_yes_by_tag_counts_only_if_the_channel_got_it_after_the_prompt(prompt, handed_in):
+    reply = Reply("key", NOW, f"{prompt.tag} y", queued=NOW - handed_in)
+    found = route(reply, Scene(NOW, Chat(), (prompt,), tagged=prompt))
+    assert isinstance(found, Deliver) == (handed_in >= prompt.completed)

@@ -301,7 +301,8 @@ def _saw_it_whole(prompt: Prompt, move: Move, reply: Reply, scene: Scene) -> boo
             return False  # the phone may have gone offline before the rest came
     if prompt.parts > 1:
         is_in_time = prompt.completed is not None and reply.written >= prompt.completed
-        return is_in_time and not reply.was_delayed
+        if reply.was_delayed or not is_in_time:
+            return False
     if move.poll is not None:
         return True  # a poll follows its prompt
     if prompt.standing is Standing.AFTER_TURN and not picks(move.text):
