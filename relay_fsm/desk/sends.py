@@ -107,7 +107,8 @@ class Owed:
         # Whoever knows how is not warned of a doubt that passes within seconds.
         written = now + (doubts.LINGER if is_known else doubts.READING_TIME)
         scene = self._scenes.of_plain_text(now, now - doubts.LINGER)
-        takes_plain = doubts.about_rivals(prompt, scene, written, is_a_pick=True) is None
+        is_alone = len(scene.open) == 1  # one that is still held is likely to follow at once
+        takes_plain = is_alone and not doubts.about_rivals(prompt, scene, written, is_a_pick=True)
         return last_line.how_to_answer(
             composed.how, prompt.tag, self._chat, is_known=is_known, takes_plain=takes_plain
         )

@@ -145,3 +145,10 @@ def test_the_last_line_says_whether_plain_text_will_work(tmp_path, before, times
         world.say("y")
         needs_a_name = last_line(hook).endswith(f"quote this message or start with {hook.tag}.")
         assert needs_a_name == hook.is_running == (before != "nothing")
+
+
+def test_nor_is_plain_text_offered_just_ahead_of_another_prompt(world):
+    world.say("/mute")
+    hooks = [world.fire(bash()), world.fire(turn(session_id="other"))]
+    world.say("/unmute")
+    assert all("To type an answer" in last_line(hook) for hook in hooks)

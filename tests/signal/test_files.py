@@ -27,8 +27,9 @@ def test_a_picture_is_kept_and_a_voice_note_is_not(network, monkeypatch):
         voice, picture = ear.next(), ear.next()
         [file] = picture.files
         assert (voice.files, picture.text) == ((), "see this")
+        kept = [path for path in (home.run / "signal-cli").rglob("*") if path.is_file()]
+        assert [path.name for path in kept] == [file.id]
         assert (file.media_type, file.size, channel.fetch(file)) == ("image/png", len(DATA), DATA)
-        kept = [path.name for path in (home.run / "signal-cli").rglob("*") if path.is_file()]
-        assert kept == [file.id]
+        assert not kept[0].exists(), "or it would outlast the erasing of the desk's copy"
         assert not (share / "signal-cli/attachments").exists()
     assert signal.daemon().call("listAccounts") == [{"number": BOT.number}]

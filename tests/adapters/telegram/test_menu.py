@@ -4,6 +4,7 @@ import pytest
 
 from relay_fsm import registry
 from relay_fsm.core.commands import COMMANDS
+from relay_fsm.features.sessions import Sessions
 from tests.adapters.signal.rig import connected
 from tests.support.telegram import GROUP_ID, OWNER_ID, TelegramStandin
 from tests.support.waiting import wait_until
@@ -17,7 +18,8 @@ def test_only_the_owner_gets_the_menu_with_the_features_words(
     with TelegramStandin(chat) as telegram:
         connected(channel_for(**telegram.settings))
         menus = wait_until(lambda: telegram.menus, "the menu")
-    assert menus == {(chat, member): COMMANDS | {"cheers": "how many approvals there have been"}}
+    cheers = {"cheers": "how many approvals there have been"}
+    assert menus == {(chat, member): COMMANDS | Sessions.slash_commands | cheers}
 
 
 @pytest.mark.parametrize("how", ["hang", 400, 429])
