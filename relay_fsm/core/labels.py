@@ -6,6 +6,7 @@ user's text: it is stored where it can be erased, and takes the mark's place whe
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypedDict
 
 import regex
@@ -93,5 +94,6 @@ def _needs_mark(session: str, seen: Sequence[Sighting]) -> bool:
     return session in marked or bool(rivals - {session})
 
 
+@lru_cache(4096)  # each label asks for that of every neighbour
 def _mark(session: str) -> str:
     return f"#{snippet(session[:3], 30)}"  # three, so it is not taken for a tag

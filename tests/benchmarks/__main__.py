@@ -1,6 +1,7 @@
 """`make bench`: what the relay costs, against B, the start of a Python that can read a journal."""
 
 import argparse
+import itertools
 import json
 import os
 import platform
@@ -20,7 +21,7 @@ from relay_fsm.journal import upkeep
 from relay_fsm.journal.store import open_journal
 from tests.benchmarks.afternoon import WAYS, play
 from tests.benchmarks.history import write_events
-from tests.support.payloads import bash, result_of
+from tests.support.payloads import bash, recorded, result_of
 from tests.support.relay import Relay, command_for
 from tests.support.signal import BOT, OWNER, SignalStandin
 
@@ -78,6 +79,15 @@ class Bench:
         rest()
         return to_phone, self.tap(process, call)
 
+    def open_session(self, name):
+        start = recorded("SessionStart.startup", session_id=name, cwd=f"/projects/{name}")
+        return self.run(command_for("SessionStart"), start | {"transcript_path": self.transcript})
+
+    def command(self, text, response):
+        started = time.monotonic()
+        self.phone.say(text)
+        return self.phone.wait_for_text(response).at - started
+
     def status(self):
         return self.run([self.python, "-I", "-m", "relay_fsm", "status"])
 
@@ -88,7 +98,7 @@ class Bench:
             entry = {"type": "assistant", "message": {"content": "Some words. " * 80}}
             call = {
                 "type": "assistant",
-                "message": {"content": [{"type": "tool_use", "name": "Bash"}]},
+                "message": {"content": [{"type": "tool_use", "name": "Bash", "input": {}}]},
             }
             path.write_text(f"{json.dumps(entry)}\n" * 2000 + json.dumps(call))
         return str(path)
@@ -173,6 +183,16 @@ def hooks(python):
             launcher.terminate()
 
 
+def sessions(python):
+    with bench(python) as b:
+        b.relay.env["CLAUDE_PID"] = "0"  # since a process has only one session at a time
+        names = (f"shop{number % WAITING}" for number in itertools.count())
+        base, start = medians(b.baseline, lambda: b.open_session(next(names)))
+        row("Session start, with the desk running", "", f"{start / base:.2f} B")
+        base, listed = medians(b.baseline, lambda: b.command("/sessions", "shop1: idle"))
+        row(f"`/sessions` to its answer, with {WAITING} open", "", f"{listed / base:.2f} B")
+
+
 def history(python, events):
     with bench(python, 1000) as small, bench(python, events) as large:
         trips = (lambda b=b: b.round_trip()[0] for b in (small, large))
@@ -213,6 +233,7 @@ print(f"Python {platform.python_version()} on {platform.system()}, {os.cpu_count
 print("| Measure | Target | Measured |\n|---|---|---|")
 afternoon()
 hooks(arguments.python)
+sessions(arguments.python)
 display()
 if arguments.events:
     history(arguments.python, arguments.events)
