@@ -86,23 +86,18 @@ def test_the_second_choice_accepts_edits(client, phone, relay):
 def plan_from_auto_mode(client, phone, way="tool"):
     client.open("--permission-mode", "auto")
     client.submit("Hello")
-    # Until the turn is well over, the client may write down a mode that is only passed through.
     phone.wait_for_text("has finished")
     if way == "tool":
         client.api.reply(tool("EnterPlanMode"))
-    elif way == "command":
+    else:  # not by Shift+Tab, whose modes on the way the client writes down only at times
         client.submit("/plan")
         client.wait_for("plan mode on")
-    else:
-        for mode in ("manual mode", "accept edits", "plan mode"):
-            client._tmux("send-keys", "BTab")
-            client.wait_for(f"{mode} on")
     client.api.reply(tool("ExitPlanMode"))
     client.submit("Plan it")
     return phone.wait_for_text("has a plan", "4 – Approve, and return to auto mode")
 
 
-@pytest.mark.parametrize("way", ["tool", "command", "keys"])
+@pytest.mark.parametrize("way", ["tool", "command"])
 @pytest.mark.parametrize("auto_while_planning", [True, False])
 def test_a_plan_can_return_to_auto_mode(client, phone, relay, way, auto_while_planning):
     client.configure(useAutoModeDuringPlan=auto_while_planning)

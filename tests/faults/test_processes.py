@@ -59,7 +59,7 @@ def test_a_prompt_survives_and_the_gap_is_announced(relay, phone, waiting, victi
     phone.react(waiting.prompt, "👍")
 
     assert waiting.decision == ALLOW
-    assert sum("wants to run" in call.text for call in phone.calls) == 1
+    assert sum("wants to run" in text for text in phone.screen.texts()) == 1
 
 
 def test_a_stream_that_falls_silent_is_replaced(relay, phone):

@@ -336,3 +336,16 @@ def test_a_stop_that_cannot_be_confirmed_says_so_and_can_be_lifted(world):
     assert "its program does not say" in world.wait(15)[0]
     assert store.is_stopped(world.journal, "s1")
     assert world.say("/tell project try again") == ["✓ project has your message."]
+
+
+def test_a_receipt_gives_away_no_tag_of_a_turn_that_is_yet_to_be_shown(world):
+    old = world.fire(turn("First."))
+    world.computer.idle = 0
+    world.wait(1)
+    new = world.fire(turn("Second."))
+    world.driver.deaf = {"s1"}
+    world.say("/tell project first this")
+    world.say("and then that", quote=old.message)
+    world.driver.deaf = set()
+    assert f"[{old.tag}] ✓ project has your message." in world.wait(5)
+    assert new.said == []

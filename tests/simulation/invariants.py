@@ -119,7 +119,10 @@ class Invariants:
             is_at_the_limit = entry.time >= prompt.opened + prompt.hold
             assert event.error == "Never" or is_at_the_limit, "passing trouble lost a prompt"
         if isinstance(event, e.Submitted) and event.role == "part" and prompt.kind != "continue":
-            assert not switches.muted_for(self._replayed, entry.time), "a prompt broke the mute"
+            # A reply to a copy whose response was lost waits for the next, which mute lets through.
+            is_awaited = any(letter.tag == prompt.tag for letter in self._owner.letters)
+            is_muted = switches.muted_for(self._replayed, entry.time)
+            assert is_awaited or not is_muted, "a prompt broke the mute"
         if isinstance(event, e.Answered):
             assert counts[prompt.id, "Sent"], "answered before it was sent"
             assert entry.time < before.sent + before.wait, "answered after its deadline"

@@ -203,9 +203,12 @@ class Steering(Feature):
         remark: Remark,
         folder: str = "",
     ) -> None:
-        prompt = remark.prompt
+        prompt = remark.named or remark.prompt
         files = [] if ordered.verb is Verb.STOP else list(map(astuple, remark.reply.files))
-        turn = prompt.id if prompt and prompt.standing is Standing.AFTER_TURN else None
+        # Its receipt will bear the turn's tag, which must not come before the turn does.
+        is_a_seen_turn = prompt and prompt.standing is Standing.AFTER_TURN and prompt.sent
+        is_its_own = prompt and prompt.session == ordered.session
+        turn = prompt.id if prompt and is_a_seen_turn and is_its_own else None
         details: Details = {
             "name": name,
             "text": text,
