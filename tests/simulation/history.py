@@ -219,7 +219,9 @@ class History:
             return False
         prompt = journal.tagged(letter.tag)
         is_answerable = (prompt.kind, prompt.state, prompt.parts) == ("permission", "sent", 1)
-        return is_answerable and journal.post(letter.quotes) and not journal.has_heard(reply.key)
+        # A list that names it alone while others wait, as after a gap, is nobody's and gets a hint.
+        is_its_own = (post := journal.post(letter.quotes)) and (post.prompt or post.role != "loose")
+        return is_answerable and is_its_own and not journal.has_heard(reply.key)
 
     def _step(self):
         try:
