@@ -349,3 +349,18 @@ def test_a_receipt_gives_away_no_tag_of_a_turn_that_is_yet_to_be_shown(world):
     world.driver.deaf = set()
     assert f"[{old.tag}] ✓ project has your message." in world.wait(5)
     assert new.said == []
+
+
+@pytest.mark.parametrize("is_last", [True, False])
+def test_a_receipt_that_is_an_edit_does_not_make_its_turn_the_last_word(tmp_path, is_last):
+    with World(tmp_path, can_amend=True) as world:
+        world.open_session()
+        hook = world.fire(turn())
+        if not is_last:
+            world.say("help")
+        world.wait(10)
+        world.say("run the migration", quote=hook.message)
+        world.wait(5)
+        world.say("on staging")
+        world.wait(5)
+        assert heard(world) == (["on staging"] if is_last else [])

@@ -68,7 +68,10 @@ def goes_on_from(answered: Prompt, reply: Reply, scene: Scene) -> bool:
         return False
     others = tuple(prompt for prompt in scene.lately_ended if prompt.id != answered.id)
     rivals = about_rivals(answered, replace(scene, lately_ended=others), reply.written, False)
-    return rivals is None and _had_the_last_word(answered, reply.written, scene.latest)
+    # Its receipt may be an edit further up, which puts nothing at the end of the chat.
+    receipt = (answered.id, Role.ENDING) if scene.chat.can_amend else None
+    latest = tuple(post for post in scene.latest if (post.prompt, post.role) != receipt)
+    return rivals is None and _had_the_last_word(answered, reply.written, latest)
 
 
 def picks(text: str) -> bool:
