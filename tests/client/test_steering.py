@@ -44,8 +44,9 @@ def wait_for_state(relay, phase):
     relay.wait_for_row("SELECT * FROM session_states WHERE phase = ?", phase)
 
 
-def listing(relay, phone, phase):
+def listing(relay, phone, phase, words=""):
     wait_for_state(relay, phase)
+    wait_until(lambda: words in relay.cli("status").stdout, "the transcript, which lags a little")
     phone.say("/sessions")
     return phone.wait_for_text(f"project: {phase} for").text
 
@@ -75,7 +76,7 @@ def test_a_session_is_listed_and_told_when_busy_blocked_and_idle(client, phone, 
     client.api.reply(text("All through."))
     begin("Begin")
     wait_until((client.project / "began").exists, "the tool")
-    assert "“This takes a while.”" in listing(relay, phone, "working")
+    assert "“This takes a while.”" in listing(relay, phone, "working", "“This takes")
 
     tell(phone, "note 1")
     (client.project / "go").touch()
@@ -88,7 +89,7 @@ def test_a_session_is_listed_and_told_when_busy_blocked_and_idle(client, phone, 
     assert (made(client), heard(client)) == ([], ["note 1"])
     phone.react(request.timestamp, "👍")
     finished = phone.wait_for_text("has finished", "All through.")
-    assert "“All through.”" in listing(relay, phone, "idle")
+    assert "“All through.”" in listing(relay, phone, "idle", "“All through")
 
     tell(phone, "note 4")
     assert "cannot stand as their consent" in model_got(client, "> note 4").news_text
