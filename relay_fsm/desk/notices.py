@@ -108,6 +108,8 @@ class Notices:
     def posted(self, part: Send) -> None:
         if notice := self._holding(part):
             notice.parts.remove(part)
+        if part.then:  # a send can take so long that its notice expires, and is said again
+            self._queue = [n for n in self._queue if n.parts and n.parts[-1].then != part.then]
 
     def abandon(self, part: Send) -> None:
         """With the parts after it, which would make no sense alone."""

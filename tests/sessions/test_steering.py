@@ -3,6 +3,7 @@
 import pytest
 
 from relay_fsm.core.chat import File, Flaw
+from relay_fsm.desk.notices import NOTICE_LIFE
 from relay_fsm.features.sessions import store
 from relay_fsm.journal import upkeep
 from relay_fsm.ports import ChannelError, ForeignMessage
@@ -68,6 +69,15 @@ def test_the_receipt_waits_for_the_session_and_a_deaf_one_is_reported(world):
     assert (failure.startswith("⚠ Not passed on to project"), world.chat[-1].rings) == (True, True)
     world.driver.deaf = set()
     assert (world.wait(30), heard(world)) == ([], [])
+
+
+def test_a_receipt_comes_once_however_long_its_send_takes(world):
+    world.sends_return = False
+    world.say("/tell project go")
+    world.wait(2 * NOTICE_LIFE)
+    world.sends_return = True
+    world.wait(5)
+    assert world.messages == ["✓ project has your message."]
 
 
 def test_a_new_desk_finishes_an_order_unless_it_is_long_overdue(world):
