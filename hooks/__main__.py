@@ -8,6 +8,6 @@ from relay_fsm.adapters.clients.claude_code.hook import main  # noqa: E402
 
 gc.freeze()
 gc.enable()
-status = main(sys.argv[1] if len(sys.argv) > 1 else "unknown")
+status = main(*sys.argv[1:])
 # The client waits for this process, and an orderly shutdown takes longer than all the rest.
 os._exit(status)

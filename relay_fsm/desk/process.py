@@ -31,6 +31,7 @@ _SIGKILL, _SIGTERM = 9, 15  # the `signal` module would cost every hook a millis
 
 QUIET_SILENCE = 6.0  # a desk with nothing to do still beats this often
 UNRESPONSIVE = 30.0
+RETRY_TIME = 3.0  # for a desk that is down to try a session's PATH or proxy
 NO_START = "The background process does not start. Run `relay-fsm desk` to see why."
 
 _STAGES = {"dev": -4, "a": -3, "b": -2, "rc": -1, "post": 1}
@@ -157,12 +158,23 @@ class DeskProcess:
         """What stands in the desk's way, as it last said."""
         return report.trouble if (report := self.report()) else ""
 
-    def first_trouble(self, timeout: float) -> str:
-        """The same, once it has had this long to find out."""
-        seen = system.wait_for(lambda: self._settled_report() or not self.is_running(), timeout)
-        if isinstance(seen, Report):
-            return seen.trouble
-        return NO_START if seen else self.trouble()
+    def trouble_for(self, session: str) -> str:
+        """The same, for a session that starts. It does not wait for a desk to start too.
+
+        While the desk has yet to find out, the marker `run/warn.ID` has the session ask again.
+        """
+        marker = self._warning(session)
+        if self.trouble():  # which what the session offered may be about to mend
+            system.wait_for(self._settled_report, RETRY_TIME)
+        report = self._settled_report()
+        if report is None and self.is_running():
+            marker.touch(mode=0o600)
+            return ""
+        marker.unlink(missing_ok=True)
+        return report.trouble if report else self.trouble() or NO_START
+
+    def owes_word(self, session: str) -> bool:
+        return self._warning(session).exists()
 
     def pulse(self) -> float:
         """When the desk last reported. Good only for seeing it change, since clocks get set."""
@@ -210,6 +222,9 @@ class DeskProcess:
         if report == self._published:
             os.utime(self._report)
             return
+        if link == LinkState.UP and not trouble:
+            for marker in self._home.run.glob("warn.*"):
+                marker.unlink(missing_ok=True)
         try:
             system.replace_file(self._report, json.dumps(report._asdict()).encode())
         except FileNotFoundError:
@@ -229,6 +244,9 @@ class DeskProcess:
                 self._spawn(lock)
             finally:
                 os.close(lock)
+
+    def _warning(self, session: str) -> Path:
+        return self._home.run / f"warn.{session}"
 
     def _signal(self, order: int) -> None:
         if pid := self.pid():

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from relay_fsm.desk.process import DeskProcess
 from tests.support.payloads import bash, recorded
 from tests.support.proxy import URL, Proxy, trusting
 from tests.support.relay import Relay
@@ -58,7 +59,8 @@ def test_a_program_is_found_on_a_later_sessions_path(relay, phone, tmp_path):
     name = "signal-cli-by-another-name"
     os.rename(relay.settings["signal_cli"], tmp_path / name)
     relay.configure(signal_cli=name)
-    assert "was not found" in start_session(relay, "first")
+    start_session(relay, "first")
+    assert "was not found" in wait_until(DeskProcess(relay.home).trouble, "it to fail")
     pid = relay.report().pid
     start_session(relay, "second", PATH=f"{os.defpath}:{tmp_path}")
     assert relay.desk().pid == pid
@@ -88,7 +90,8 @@ def test_telegram_follows_the_proxy_that_works(tmp_path):
         relay.env |= trusting(tmp_path)
         office.is_broken = True
         start_session(relay, "first", https_proxy=office.address)
-        desk = wait_until(lambda: (r := relay.report()).link == "down" and r, "it to fail").pid
+        wait_until(DeskProcess(relay.home).trouble, "it to fail")
+        desk = relay.report().pid
 
         assert start_session(relay, "second", all_proxy=f"socks5://{home.address}") is None
         hook = relay.hook(bash(session_id="third"))  # which has no proxy

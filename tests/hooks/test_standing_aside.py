@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from relay_fsm.desk.process import DeskProcess
 from tests.support.payloads import bash, recorded, result_of, turn
 from tests.support.relay import HOOKS, ROOT
 
@@ -113,11 +114,30 @@ def test_another_users_home_is_refused(relay):
 
 def test_a_missing_signal_cli_is_named_at_session_start_and_fails_prompts_at_once(relay):
     relay.configure(signal_cli=str(relay.folder / "missing"))
+    trouble = complaint(relay.hook(bash()))
+    assert relay.outcomes(2) == ["error", "error"]
     shown = relay.hook(recorded("SessionStart.startup")).output["systemMessage"]
     assert shown.startswith("relay-fsm cannot reach your phone. ")
     assert "signal-cli" in shown
-    assert complaint(relay.hook(bash())).endswith(shown.partition("phone. ")[2])
-    assert relay.outcomes(2) == ["error", "error"]
+    assert trouble.endswith(shown.partition("phone. ")[2])
+
+
+@pytest.mark.parametrize("event", ["UserPromptSubmit", "PostToolBatch"])
+@pytest.mark.parametrize("fate", ["fails", "dies"])
+def test_a_session_that_starts_before_the_desk_is_warned_once_it_can_be(relay, event, fate):
+    relay.configure(signal_cli=str(relay.folder / "missing"))
+    relay.home.secure()
+    starting = DeskProcess(relay.home).claim()  # as a desk that has yet to report
+    assert "systemMessage" not in relay.hook(recorded("SessionStart.startup")).output
+    assert relay.hook(recorded(event)).output is None
+    os.close(starting)
+    if fate == "fails":
+        relay.hook(bash(session_id="another")).finish()
+
+    shown = relay.hook(recorded(event)).output["systemMessage"]
+
+    assert ("signal-cli" if fate == "fails" else "does not start") in shown
+    assert not relay.starts_python(recorded(event))
 
 
 @pytest.mark.parametrize("status", [1, 2, 127])
@@ -135,14 +155,11 @@ def test_a_missing_interpreter_is_named_at_session_start(relay):
 def test_events_that_concern_no_prompt_never_start_python(relay, phone):
     relay.hook(bash(session_id="busy"))
     phone.wait_for_text("rm -rf")
-    python = script(relay.folder / "python", "echo started >&2")
     names = ["PostToolUse", "PostToolBatch", "Interrupt", "UserPromptSubmit", "SessionEnd.exit"]
     for name in names:
-        assert relay.hook(recorded(name), SIGNAL_CC_PYTHON=python).finish().stderr == ""
-    headless = relay.hook(turn(), SIGNAL_CC_PYTHON=python, CLAUDE_CODE_SESSION_ATTENDED="0")
-    assert headless.finish().stderr == ""
-    concerned = relay.hook(result_of(bash(session_id="busy")), SIGNAL_CC_PYTHON=python)
-    assert concerned.finish().stderr == "started\n"
+        assert not relay.starts_python(recorded(name))
+    assert not relay.starts_python(turn(), CLAUDE_CODE_SESSION_ATTENDED="0")
+    assert relay.starts_python(result_of(bash(session_id="busy")))
 
 
 CLI, SDK = ({"CLAUDE_CODE_ENTRYPOINT": name} for name in ("cli", "sdk-cli"))
@@ -159,9 +176,7 @@ CLI, SDK = ({"CLAUDE_CODE_ENTRYPOINT": name} for name in ("cli", "sdk-cli"))
     ],
 )
 def test_whose_finished_turn_starts_python(relay, environ, starts):
-    python = script(relay.folder / "python", "echo started >&2")
-    hook = relay.hook(turn(), SIGNAL_CC_PYTHON=python, **environ)
-    assert (hook.output, hook.stderr) == (None, "started\n" if starts else "")
+    assert relay.starts_python(turn(), **environ) == starts
 
 
 @pytest.mark.parametrize("event", HOOKS)

@@ -149,13 +149,12 @@ def test_a_subagent_that_quotes_a_wake_up_is_not_shown_as_the_owner(relay):
 
 def test_an_open_session_starts_python_only_for_its_own_file(relay):
     start(relay)
-    python = script(relay.folder / "python", "echo started >&2")
+    relay.desk()
     names = ["PreToolUse", "PostToolBatch", "CwdChanged", "UserPromptSubmit.task_notification"]
     others = [changed("/project/.envrc"), changed(relay.home.run / "tell.s2")]
     for payload in (*map(recorded, names), *others):
-        assert relay.hook(payload, SIGNAL_CC_PYTHON=python).finish().stderr == ""
-    own = relay.hook(changed(watched(relay)), SIGNAL_CC_PYTHON=python)
-    assert own.finish().stderr == "started\n"
+        assert not relay.starts_python(payload)
+    assert relay.starts_python(changed(watched(relay)))
 
 
 def test_the_watch_is_renewed_after_a_change_of_folder(relay):

@@ -44,6 +44,7 @@ def tag_of(text):
 
 class HookProcess:
     def __init__(self, event, payload, env, **options):
+        self._run = Path(env["SIGNAL_CC_HOME"], "run")
         with tempfile.TemporaryFile() as stdin:
             stdin.write(payload if isinstance(payload, bytes) else json.dumps(payload).encode())
             stdin.seek(0)
@@ -64,13 +65,33 @@ class HookProcess:
         return self.process.poll() is None
 
     @property
+    def is_observing(self):
+        return any(self._run.glob(f"observer.*.{self.process.pid}"))
+
+    @property
+    def has_processes(self):
+        def is_its(process):
+            with suppress(psutil.Error, OSError):
+                is_alive = process.status() != psutil.STATUS_ZOMBIE
+                return is_alive and os.getpgid(process.pid) == self.process.pid
+
+        return any(map(is_its, psutil.process_iter()))
+
+    @property
     def python(self):
         return wait_until(psutil.Process(self.process.pid).children, "the hook's Python")[0]
 
-    def finish(self):
+    def release(self):
+        """Wait as long as the client would."""
         if self.status is None:
             self.stdout, self.stderr = self.process.communicate(timeout=PATIENCE)
             self.status = self.process.returncode
+        return self
+
+    def finish(self):
+        """And then for what it does in the background, if it only observes."""
+        self.release()
+        wait_until(lambda: not self.is_observing, "the observer")
         return self
 
     @property
@@ -84,10 +105,10 @@ class HookProcess:
         return self.output and self.output["hookSpecificOutput"]["decision"]
 
     def kill(self):
-        if self.status is None:
+        if self.status is None or self.is_observing:
             with suppress(ProcessLookupError):
                 os.killpg(self.process.pid, 9)
-            self.finish()
+            self.release()
 
 
 class Relay:
@@ -124,6 +145,16 @@ class Relay:
         env = shielded({**self.env, "CLAUDE_PROJECT_DIR": PROJECT, **env})
         self._hooks.append(HookProcess(event, payload, env, **options or {}))
         return self._hooks[-1]
+
+    def starts_python(self, payload, **env):
+        """Whether the launcher thinks the event worth it. Nothing else is run."""
+        python, trace = self.folder / "python", self.folder / "python.ran"
+        python.write_text('#!/bin/sh\n: >"$0.ran"\n')
+        python.chmod(0o755)
+        trace.unlink(missing_ok=True)
+        hook = self.hook(payload, SIGNAL_CC_PYTHON=str(python), **env).finish()
+        assert (hook.status, hook.stderr) == (0, "")
+        return trace.exists()
 
     def cli(self, *arguments, input="", **env):
         return subprocess.run(

@@ -18,7 +18,7 @@ from relay_fsm.desk.process import QUIET_SILENCE, DeskProcess
 from relay_fsm.home import Home, HomeError
 from relay_fsm.journal.database import JournalError
 from relay_fsm.journal.store import Journal, open_journal
-from . import marketplace, observations, opening, payloads, requests, waking
+from . import marketplace, observations, opening, order, payloads, requests, waking
 from .decisions import Output, decide, for_event, refuse
 from .observations import effect_of
 from .payloads import Json, Payload
@@ -29,9 +29,9 @@ WAKE = 75  # the launcher turns this into the client's 2
 # Seconds to wait for the journal's lock, by whether the session is kept waiting meanwhile.
 BLOCKING, BRIEF, UNHURRIED = 5.0, 2.0, 20.0
 
-DESK_START = 3.0  # how long a session's start waits to hear whether the desk has a problem
 WAKE_SPACING = 2.0  # the client holds back the ninth wake-up in a row that comes any sooner
 
+UNREACHABLE = "relay-fsm cannot reach your phone."
 SESSION_HINT = (
     "The user may be away from the computer and answering from their phone. When you need a "
     "decision or their consent, ask with the AskUserQuestion tool rather than in plain text, "
@@ -41,7 +41,7 @@ SESSION_HINT = (
 Opener = Callable[[], AbstractContextManager[Journal]]
 
 
-def main(event: str) -> int:
+def main(event: str = "unknown", *markers: str) -> int:
     home = Home.find()
     if not home.config.exists():
         return 0
@@ -52,6 +52,8 @@ def main(event: str) -> int:
         event = payload.event
         handler = requests.kind_of(payload) or event
         client = Client(os.environ)
+        if not order.wait_for_turn(*markers):
+            return 0
         output = _steer(home, payload, client)
         output = output or _handle(home, payload, _configure(home, payload, client), client)
     except Exception as error:
@@ -130,6 +132,8 @@ def _handle(home: Home, payload: Payload, config: Config, client: Client) -> Out
         return _start_session(home, payload, config, client)
     if take_note(home, payload, config, client, partial(open_journal, home, BRIEF)):
         DeskProcess(home).ensure()
+    if payload.event in ("UserPromptSubmit", "PostToolBatch"):
+        return _warn_late(DeskProcess(home), payload.session)
     kind = opening.kind_to_relay(payload, config, client)
     return Output() if kind is None else _relay(home, kind, payload, config, client)
 
@@ -172,12 +176,18 @@ def _start_session(home: Home, payload: Payload, config: Config, client: Client)
             _complain(home, payload.event, payload.event, error)
             troubles.append(f"relay-fsm cannot list, tell or stop this session: {_reason(error)}")
     system.ring(home.desk_bell)  # for it to take up this session's variables
-    if client.is_attended and (trouble := desk.first_trouble(DESK_START)):
-        troubles.append(f"relay-fsm cannot reach your phone. {trouble}")
+    if client.is_attended and (trouble := desk.trouble_for(payload.session)):
+        troubles.append(f"{UNREACHABLE} {trouble}")
     if client.is_attended and config.session_hint_enabled:
         fields["additionalContext"] = SESSION_HINT
     shown = {"systemMessage": "\n".join(troubles)} if troubles else {}
     return Output(shown | for_event(payload, fields) or None)
+
+
+def _warn_late(desk: DeskProcess, session: str) -> Output:
+    """Of what a desk has found that was still starting when the session did."""
+    trouble = desk.owes_word(session) and desk.trouble_for(session)
+    return Output({"systemMessage": f"{UNREACHABLE} {trouble}"} if trouble else None)
 
 
 def _relay(home: Home, kind: str, payload: Payload, config: Config, client: Client) -> Output:
