@@ -90,8 +90,9 @@ class Waiter:
         return True
 
     def _open(self, opened: e.Opened, texts: dict[Slot, Any]) -> None:
-        with self._journal.write() as writer:
-            if opened.standing is Standing.AFTER_TURN:
+        may_end_another = opened.standing is Standing.AFTER_TURN
+        with self._journal.write(durable=may_end_another) as writer:
+            if may_end_another:
                 for other in self._journal.unsettled(opened.session):
                     if other.standing is Standing.AFTER_TURN:
                         writer.append(other.id, e.Quieted(Why.REPLACED))

@@ -51,7 +51,9 @@ class Watch:
         due += [(p, e.Settled()) for p in live if self._is_closed_dialog(p, live)]
         events = [(p, step) for p, event in due for step in self._rendered(p, event)]
         if events:
-            with self._journal.write() as writer:
+            # A send is recorded before it starts, which takes its dispatch to the disk too.
+            durable = not all(isinstance(event, e.Dispatched) for _, event in events)
+            with self._journal.write(durable=durable) as writer:
                 for prompt, event in events:
                     writer.append(prompt.id, event)
 

@@ -69,8 +69,12 @@ class Database:
             os.close(descriptor)
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """Under the lock. A deferred transaction would fail when it turned from read to write."""
+    def transaction(self, *, durable: bool = True) -> Iterator[None]:
+        """Under the lock. A deferred transaction would fail when it turned from read to write.
+
+        One that is not `durable` outlasts any kill, but reaches the disk with the next that is.
+        """
+        self.connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         self.connection.execute("BEGIN IMMEDIATE")
         try:
             yield

@@ -96,10 +96,13 @@ class Journal(Queries):
         self.rings_desk = True  # the desk has no need to ring itself
 
     @contextmanager
-    def write(self) -> Iterator[Writer]:
-        """One transaction. Reads made through the journal meanwhile are part of it."""
+    def write(self, *, durable: bool = True) -> Iterator[Writer]:
+        """One transaction. Reads made through the journal meanwhile are part of it.
+
+        It need not be `durable` if a power cut would also end everything that knows of it.
+        """
         with self.database.locked():
-            with self.database.transaction():
+            with self.database.transaction(durable=durable):
                 writer = Writer(self, self.clock())
                 yield writer
                 self._erase_unshown(writer)

@@ -11,7 +11,7 @@ from pathlib import Path
 from relay_fsm.core.kinds.change import diff
 from tests.benchmarks.afternoon import WAYS, play
 from tests.benchmarks.harness import bench, medians, row
-from tests.benchmarks.hooks import hooks, sessions
+from tests.benchmarks.hooks import hooks, observers, sessions
 
 
 def history(python, events):
@@ -54,6 +54,7 @@ print(f"Python {platform.python_version()} on {platform.system()}, {os.cpu_count
 print("| Measure | Target | Measured |\n|---|---|---|")
 afternoon()
 hooks(arguments.python)
+observers(arguments.python)
 sessions(arguments.python)
 display()
 if arguments.events:

@@ -17,6 +17,10 @@ from tests.support.relay import Relay, command_for
 from tests.support.signal import BOT, OWNER, SignalStandin
 
 ROUNDS = 40
+CALL = {
+    "type": "assistant",
+    "message": {"content": [{"type": "tool_use", "name": "Bash", "input": {}}]},
+}
 
 
 class Bench:
@@ -85,11 +89,7 @@ class Bench:
         path = self.relay.folder / "transcript.jsonl"
         if not path.exists():
             entry = {"type": "assistant", "message": {"content": "Some words. " * 80}}
-            call = {
-                "type": "assistant",
-                "message": {"content": [{"type": "tool_use", "name": "Bash", "input": {}}]},
-            }
-            path.write_text(f"{json.dumps(entry)}\n" * 2000 + json.dumps(call))
+            path.write_text(f"{json.dumps(entry)}\n" * 2000 + json.dumps(CALL))
         return str(path)
 
 

@@ -1,5 +1,6 @@
 """Sessions and waits that are easy to misread."""
 
+import os
 import re
 import subprocess
 from contextlib import suppress
@@ -7,6 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from relay_fsm.desk.process import DeskProcess
 from tests.client.helpers import model_got
 from tests.support.payloads import bash, question
 from tests.support.rig import text, tool
@@ -157,3 +159,17 @@ def test_a_call_is_found_though_the_client_rewrites_its_arguments(client, phone,
     client.open("--permission-mode", "plan" if name == "ExitPlanMode" else "default")
     client.submit("Go")
     assert "Claude: “Something is missing.”" in phone.wait_for_text("project").text
+
+
+def test_a_desk_that_fails_after_the_sessions_start_is_reported_in_the_terminal(client, relay):
+    relay.configure(signal_cli=str(relay.folder / "missing"))
+    relay.home.secure()
+    starting = DeskProcess(relay.home).claim()
+    client.open()
+    wait_until(lambda: any(relay.home.run.glob("warn.*")), "the session to start")
+    os.close(starting)
+    relay.hook(bash(session_id="another")).finish()
+
+    client.submit("Hello")
+
+    client.wait_for("relay-fsm cannot reach your phone.")

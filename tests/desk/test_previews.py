@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from relay_fsm.adapters.clients.claude_code.transcript import BLOCK, TAIL, recap
 from tests.support.payloads import bash, form, permission, plan, questions, result_of
 
 WORDS = "The cache is stale."
@@ -104,3 +105,12 @@ def test_a_new_desk_repeats_no_preview_though_the_first_is_erased(fire, world):
 def test_words_that_only_repeat_the_prompt_are_left_out(fire, payload, words, is_shown):
     hook = fire(payload, said(words), called("make", payload["tool_name"]))
     assert ("Claude:" in hook.message.text) is is_shown
+
+
+@pytest.mark.parametrize("length", [1, BLOCK - 100, BLOCK, 3 * BLOCK, TAIL + 1])
+def test_a_transcript_is_read_whole_from_its_end_up_to_the_limit(tmp_path, length):
+    path = tmp_path / "transcript.jsonl"
+    texts = ["first", "é" * (length // 2 + 1), "last"]
+    path.write_bytes("\n".join(json.dumps(said(t), ensure_ascii=False) for t in texts).encode())
+    found = [turn["text"] for turn in recap(str(path), 3).turns]
+    assert found == (texts if length < TAIL else ["last"])

@@ -143,3 +143,21 @@ def test_a_writer_killed_at_any_byte_is_completed_exactly(lines, data):
     whole = b"".join(lines)
     written = whole[: data.draw(st.integers(0, len(whole)))]
     assert written + missing(lines, written) == whole
+
+
+def test_only_what_a_power_cut_would_make_pointless_is_committed_without_a_sync(world, monkeypatch):
+    append, unsynced = store.Writer.append, set()
+
+    def watched(writer, prompt, event):
+        if world.journal.db.execute("PRAGMA synchronous").fetchall() != [(2,)]:
+            unsynced.add(type(event).__name__)
+        return append(writer, prompt, event)
+
+    monkeypatch.setattr(store.Writer, "append", watched)
+    world.open_session()
+    world.react(world.fire(bash()).message)
+    for request in (turn(), turn(), bash("ls")):
+        world.fire(request)
+    world.wait(5000)
+    assert {"answered", "timed out", "quieted"} <= {line["outcome"] for line in world.log()}
+    assert unsynced == {"SessionOpened", "Opened", "Dispatched"}

@@ -110,10 +110,10 @@ class Faults:
         transaction = database.transaction
 
         @contextlib.contextmanager
-        def mined():
+        def mined(**options):
             mishap = self._random.choice(["before", "after", "full"]) if self._fuse == 0 else None
             self._fuse = self._fuse - 1 if self._fuse else None
-            with transaction():
+            with transaction(**options):
                 yield
                 if mishap == "before":
                     raise Crash

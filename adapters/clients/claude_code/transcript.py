@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from relay_fsm.adapters import system
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from relay_fsm.core.compose import Turn
 
 HEAD, TAIL = 256 * 1024, 512 * 1024
+BLOCK = 32 * 1024  # no more is read than is needed, since a waiting hook keeps the memory
 LAG = 0.5  # the client writes in batches, about a tenth of a second after it starts a hook
 TASK_KEPT = 4000  # characters: far more than is shown, since half a secret would not be masked
 CLAUDE, OWNER = "Claude", "You"
@@ -46,7 +48,7 @@ def recap(path: str, count: int) -> Recap:
 
 def task(path: str) -> str:
     """The first thing that the user asked for."""
-    said = (_speech(entry) for entry in _entries(_lines(path, HEAD)) if entry["type"] == "user")
+    said = (_speech(entry) for entry in _earliest_first(path) if entry["type"] == "user")
     return next(filter(None, said), "")[:TASK_KEPT]
 
 
@@ -58,7 +60,15 @@ def latest_words(path: str) -> str:
 
 def wait_for_call(path: str, call: Call) -> None:
     """Give the transcript a moment to reach this call."""
-    system.wait_for(lambda: _before(path, call) is not None, LAG, every=0.025)
+    sizes = set()
+
+    def has_come() -> bool:
+        size = os.path.getsize(path) if os.path.isfile(path) else 0
+        has_grown = size not in sizes
+        sizes.add(size)
+        return has_grown and _before(path, call) is not None
+
+    system.wait_for(has_come, LAG, every=0.002)
 
 
 def words_before(path: str, call: Call) -> str:
@@ -114,19 +124,27 @@ def _speech(entry: Entry) -> str:
 
 
 def _latest_first(path: str) -> Iterator[Entry]:
-    return _entries(reversed(_lines(path, TAIL, from_end=True)))
+    return _entries(_last_lines(path)) if os.path.isfile(path) else iter(())
 
 
-def _lines(path: str, size: int, from_end: bool = False) -> list[bytes]:
-    if not os.path.isfile(path):
-        return []
-    try:
-        with open(path, "rb") as file:
-            if from_end:
-                file.seek(max(0, file.seek(0, os.SEEK_END) - size))
-            return file.read(size).split(b"\n")
-    except OSError:
-        return []
+def _earliest_first(path: str) -> Iterator[Entry]:
+    return _entries(_first_lines(path)) if os.path.isfile(path) else iter(())
+
+
+def _last_lines(path: str) -> Iterator[bytes]:
+    with suppress(OSError), open(path, "rb") as file:
+        size, rest = file.seek(0, os.SEEK_END), b""
+        for end in range(size, max(0, size - TAIL), -BLOCK):
+            start = file.seek(max(0, end - BLOCK))
+            rest, *lines = (file.read(end - start) + rest).split(b"\n")
+            yield from reversed(lines)
+        yield rest
+
+
+def _first_lines(path: str) -> Iterator[bytes]:
+    with suppress(OSError), open(path, "rb") as file:
+        while line := file.readline(HEAD - file.tell()):
+            yield line
 
 
 def _entries(lines: Iterable[bytes]) -> Iterator[Entry]:

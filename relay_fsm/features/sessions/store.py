@@ -137,7 +137,7 @@ def stop_marker(home: Home, session_id: str) -> Path:
 
 
 def open_session(journal: Journal, opened: m.SessionOpened) -> None:
-    with journal.write() as writer:
+    with journal.write(durable=False) as writer:
         for other in live(journal):  # a process has one at a time, as after /clear
             if other.process == opened.process != 0 and other.id != opened.session:
                 writer.append(None, m.SessionChanged(other.id, Change.CLOSED))
