@@ -1,12 +1,18 @@
 """A prompt's history in plain words: why it did or did not reach the phone, and each step."""
 
 from relay_fsm.core import events as e
-from relay_fsm.core.display.safety import snippet
+from relay_fsm.core.display.safety import prose, snippet
 from relay_fsm.core.events import Cause, Role, Standing, Why
 from relay_fsm.core.fsm import name_of
 from relay_fsm.core.policy import ESCALATION_WHEN_BLIND
-from relay_fsm.core.prompt import LONGEST_WAIT, Prompt, State
+from relay_fsm.core.prompt import LONGEST_WAIT, REFUSALS, Delivery, Prompt, State, Verdict
 from relay_fsm.core.wording import cause_of
+
+ALLOWING = (
+    *(Verdict.ALLOW, Verdict.ALWAYS),
+    *(Verdict.APPROVE, Verdict.ACCEPT_EDITS, Verdict.AUTO),
+    Verdict.ACCEPT,
+)
 
 _RELEASES = {
     Standing.HIDES_DIALOG: "Holding it would have hidden its dialog, so it was released at once.",
@@ -27,6 +33,39 @@ _FACTS: dict[type, str] = {
     e.Heard: "a reply was acted on",
     e.Overheard: "another program wrote in the chat",
 }
+
+
+def title(prompt: Prompt) -> str:
+    """Such as "Bash permission in shop". It outlasts the prompt's text."""
+    tool = prompt.tool if prompt.kind in ("permission", "form") else ""
+    words = (tool, prompt.kind, prompt.project and "in", prompt.project)
+    return one_line(" ".join(filter(None, words)))
+
+
+def counted(prompt: Prompt) -> str | None:
+    """Its verdict, provided that the session took it and did not decide otherwise."""
+    return prompt.verdict if prompt.delivery is Delivery.TAKEN else None
+
+
+def decision(prompt: Prompt) -> str | None:
+    """`allow` or `deny`, for any yes or no that counted."""
+    verdict = counted(prompt)
+    return "allow" if verdict in ALLOWING else "deny" if verdict in REFUSALS else None
+
+
+def result(prompt: Prompt) -> str:
+    """Such as "answered (allow)" or "timed out", or its state while it is open."""
+    outcome = prompt.outcome or prompt.state
+    if prompt.verdict in (None, Verdict.ANSWER):  # which would add nothing
+        return outcome
+    return f"{outcome} ({one_line(str(prompt.verdict))})"
+
+
+def caveat(prompt: Prompt) -> str:
+    """What must follow its `result` if there was an answer that has not counted."""
+    if prompt.is_in_transit:
+        return ", but the session has not taken the answer"
+    return ", but the answer did not count" if prompt.missed or prompt.overruled else ""
 
 
 def route(prompt: Prompt) -> str:
@@ -78,6 +117,11 @@ def span(seconds: float) -> str:
     if seconds < 120:
         return f"{round(max(0.0, seconds), 1 if seconds < 10 else None):g} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{round(seconds / 3600, 1):g} h"
+
+
+def one_line(text: str) -> str:
+    """Masked, safe for a terminal, and unable to pass for another row."""
+    return prose(text).replace("\n", "⏎").replace("\t", "⇥")
 
 
 def _cause(prompt: Prompt, cause: Cause) -> str:

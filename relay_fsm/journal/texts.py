@@ -54,14 +54,19 @@ def _answer(journal: Queries, prompt: Prompt) -> str | None:
     return prose(f"{answer.receipt}: {answer.detail}" if has_words else answer.receipt)
 
 
+def subject_of(journal: Queries, prompt: Prompt) -> str:
+    """What it asks for, masked and on one line. Empty once erased."""
+    stored = journal.stored_text(prompt.id, Slot.REQUEST)
+    with suppress(Exception):  # erased, or too odd to render: its tag and tool must do
+        return KINDS[prompt.kind].brief(json.loads(stored))
+    return ""
+
+
 def mention(journal: Queries, prompt: Prompt) -> Mention:
     """Its few words, for lists and endings."""
-    stored, brief = journal.stored_text(prompt.id, Slot.REQUEST), ""
-    with suppress(Exception):  # erased, or too odd to render: its tag and tool must do
-        brief = KINDS[prompt.kind].brief(json.loads(stored))
     answer = journal.answer(prompt.id)
     receipt = "" if answer is None else answer.receipt
-    return Mention(prompt, _named_label(journal, prompt), brief, receipt)
+    return Mention(prompt, _named_label(journal, prompt), subject_of(journal, prompt), receipt)
 
 
 def _named_label(journal: Queries, prompt: Prompt) -> str:
