@@ -152,3 +152,71 @@ def sessions(db: Database) -> None:
         "SELECT id AS session, client, project, folder, phase AS state, since, opened,"
         " is_background AS background FROM session_states ORDER BY opened DESC",
     )
+
+
+# One for each filter of `log`. A prompt enters them as it ends, so opening one costs no more.
+ENDED_BY = {
+    "kind": "kind",
+    "project": "project COLLATE NOCASE",
+    "session": "session",
+    "outcome": "outcome",
+    "verdict": "verdict",
+}
+
+# A computed column has no type unless it is cast, and then `denied = '0'`, as a form sends it,
+# matches nothing.
+TYPED_VIEWS = {
+    "history": """
+SELECT datetime(ended, 'unixepoch', 'localtime') AS ended,
+    date(ended, 'unixepoch', 'localtime') AS day, tag, project, kind, tool, outcome,
+    CASE WHEN NOT taken OR overruled THEN NULL
+        WHEN verdict IN ('allow', 'always', 'approve', 'accept_edits', 'auto', 'accept')
+            THEN 'allow'
+        WHEN verdict IN ('deny', 'keep_planning', 'decline') THEN 'deny' END AS decision,
+    CASE WHEN taken AND NOT overruled THEN verdict END AS verdict, waited, session, id
+FROM prompts WHERE prompts.ended IS NOT NULL ORDER BY prompts.ended DESC, number DESC""",
+    "outcomes_by_day": """
+SELECT date(ended, 'unixepoch', 'localtime') AS day, outcome,
+    CAST(count(*) AS INTEGER) AS prompts, CAST(count(sent) AS INTEGER) AS sent
+FROM prompts WHERE ended IS NOT NULL
+GROUP BY day, outcome ORDER BY day DESC, prompts DESC, outcome""",
+    "waiting_time": """
+SELECT kind, project, CAST(count(*) AS INTEGER) AS answered,
+    CAST(round(avg(CASE WHEN 2 * place BETWEEN size AND size + 2 THEN waited END), 1) AS REAL)
+        AS median,
+    CAST(round(avg(waited), 1) AS REAL) AS mean, CAST(max(waited) AS REAL) AS longest
+FROM (
+    SELECT kind, project, waited,
+        row_number() OVER (PARTITION BY kind, project ORDER BY waited) AS place,
+        count(*) OVER (PARTITION BY kind, project) AS size
+    FROM prompts WHERE state = 'answered'
+)
+GROUP BY kind, project ORDER BY answered DESC, kind, project""",
+    "asked_tools": """
+SELECT tool, CAST(count(*) AS INTEGER) AS asked, CAST(count(sent) AS INTEGER) AS sent,
+    CAST(total(taken AND NOT overruled AND verdict IN ('allow', 'always')) AS INTEGER) AS allowed,
+    CAST(total(taken AND NOT overruled AND verdict = 'deny') AS INTEGER) AS denied
+FROM prompts WHERE kind = 'permission'
+GROUP BY tool ORDER BY asked DESC, tool""",
+    "waiting": """
+SELECT id, tag, kind, session, project, tool, state, opened, sent,
+    CAST(sent + wait AS REAL) AS deadline
+FROM prompts WHERE live AND state = 'sent' ORDER BY number""",
+    "relay_log": """
+SELECT json_extract(line, '$.time') AS time, json_extract(line, '$.kind') AS kind,
+    json_extract(line, '$.tag') AS tag, json_extract(line, '$.session') AS session,
+    json_extract(line, '$.outcome') AS outcome,
+    CAST(json_extract(line, '$.waited') AS REAL) AS waited,
+    json_extract(line, '$.handler') AS handler, json_extract(line, '$.error') AS error, line
+FROM log ORDER BY id""",
+}
+
+
+def history(db: Database) -> None:
+    for name, column in ENDED_BY.items():
+        db.execute(
+            f"CREATE INDEX ended_by_{name} ON prompts ({column}, ended) WHERE ended IS NOT NULL"
+        )
+    for name, select in TYPED_VIEWS.items():
+        db.execute(f"DROP VIEW IF EXISTS {name}")
+        db.create_view(name, select)
