@@ -1,7 +1,8 @@
 """A prompt's history in plain words: why it did or did not reach the phone, and each step."""
 
 from relay_fsm.core import events as e
-from relay_fsm.core.display.safety import prose, snippet
+from relay_fsm.core.display.row import one_line as one_line
+from relay_fsm.core.display.safety import snippet
 from relay_fsm.core.events import Cause, Role, Standing, Why
 from relay_fsm.core.fsm import name_of
 from relay_fsm.core.policy import ESCALATION_WHEN_BLIND
@@ -117,11 +118,6 @@ def span(seconds: float) -> str:
     if seconds < 120:
         return f"{round(max(0.0, seconds), 1 if seconds < 10 else None):g} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{round(seconds / 3600, 1):g} h"
-
-
-def one_line(text: str) -> str:
-    """Masked, safe for a terminal, and unable to pass for another row."""
-    return prose(text).replace("\n", "⏎").replace("\t", "⇥")
 
 
 def _cause(prompt: Prompt, cause: Cause) -> str:

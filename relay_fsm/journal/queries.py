@@ -41,6 +41,9 @@ class Queries:
     def tagged(self, tag: str) -> Prompt | None:
         return next(iter(self._prompts("WHERE tag = ? ORDER BY number DESC LIMIT 1", tag)), None)
 
+    def latest(self) -> Prompt | None:
+        return next(iter(self._prompts("ORDER BY number DESC LIMIT 1")), None)
+
     def live(self) -> list[Prompt]:
         """Oldest first, the prompts about which anything is still owed or to be learned."""
         return self._prompts("WHERE live ORDER BY number")

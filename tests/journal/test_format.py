@@ -6,14 +6,13 @@ from typing import get_args
 import pytest
 
 from relay_fsm import events, registry
-from relay_fsm.cli import history
 from relay_fsm.core import events as e
 from relay_fsm.core import wording
 from relay_fsm.core.explain import step
 from relay_fsm.core.prompt import Delivery, Prompt
 from relay_fsm.features.bridge import limits, machines, tables
 from relay_fsm.features.sessions import store
-from relay_fsm.journal import codec, projections, texts, upkeep
+from relay_fsm.journal import codec, history, projections, texts, upkeep
 from tests.bridge.scene import FRIEND, BridgeWorld
 from tests.support.payloads import bash
 from tests.support.relay import ROOT
@@ -55,7 +54,7 @@ def test_an_unknown_type_of_event_is_passed_over(world):
     upkeep.rebuild(world.journal)
     assert rows(world) == before
     assert len(list(world.journal.entries())) == world.journal.last_seq() - 1
-    assert isinstance(history.timeline_of(world.journal, hook.prompt)[-1].event, e.Announced)
+    assert isinstance(history.story_of(world.journal, hook.prompt).timeline[-1].event, e.Announced)
 
 
 def test_an_unknown_field_and_an_unknown_word_are_passed_over(world):
@@ -64,7 +63,9 @@ def test_an_unknown_field_and_an_unknown_word_are_passed_over(world):
     upkeep.rebuild(world.journal)
     assert (hook.prompt.state, hook.prompt.why) == ("quieted", "muted")
     assert wording.how_it_ended(texts.mention(world.journal, hook.prompt)).startswith("Ended.")
-    assert step(history.timeline_of(world.journal, hook.prompt)[-1].event) == "ended: it ended"
+    assert (
+        step(history.story_of(world.journal, hook.prompt).timeline[-1].event) == "ended: it ended"
+    )
 
 
 @pytest.mark.parametrize("delivery", list(Delivery)[1:])
