@@ -4,6 +4,7 @@ import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import methodcaller
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
@@ -65,7 +66,7 @@ def run(home: Home, sql: str) -> Iterator[Result]:
 
 def _fetch(db: sqlite3.Connection, sql: str, spool: IO[bytes]) -> Result:
     confine(db)
-    db.text_factory = lambda data: data.decode(errors="replace")
+    db.text_factory = methodcaller("decode", "utf-8", "replace")
     db.set_progress_handler(lambda: 0, 100_000)  # Ctrl-C is noticed only while Python runs
     cursor = db.execute(sql)
     if cursor.description is None:

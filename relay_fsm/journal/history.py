@@ -29,7 +29,7 @@ VERDICT_CHOICES = {
 _CONDITIONS = {
     "session": "session >= :session AND session < :session || char(0x10FFFF)",
     "project": "project = :project COLLATE NOCASE",
-    "verdict": "verdict IN ({verdicts}) AND taken AND NOT overruled",
+    "verdict": "verdict IN ('{verdicts}') AND taken AND NOT overruled",
     "outcome": "outcome = :outcome",
     "kind": "kind = :kind",
 }
@@ -116,9 +116,7 @@ def searched(journal: Queries, word: str, where: str, values: dict[str, Any]) ->
 
 def conditions(wanted: Filter) -> dict[str, str]:
     """In SQL, by name, all that it asks of a prompt besides the time and the search."""
-    verdicts = ", ".join(
-        f"'{verdict}'" for verdict in VERDICT_CHOICES.get(wanted.verdict or "", ())
-    )
+    verdicts = "', '".join(VERDICT_CHOICES.get(wanted.verdict or "", ()))
     asked = (name for name in _CONDITIONS if getattr(wanted, name))
     return {name: _CONDITIONS[name].format(verdicts=verdicts) for name in asked}
 

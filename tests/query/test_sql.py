@@ -49,6 +49,17 @@ def test_csv_holds_no_formula(relay):
     assert row == ["'=1+1", "' +x", "'-y", "'\t=z", "-3", 'a;=b,"c"\n']
 
 
+def test_a_long_result_is_whole_lined_up_and_safe_to_its_last_row(relay):
+    cell = f"CASE i WHEN 20000 THEN '=日本 {SECRET}' WHEN 19999 THEN -1e999 ELSE i % 2 * 1.0 END"
+    query = f"{COUNTING} SELECT {cell} AS a, i FROM n LIMIT 20000"
+    table = relay.cli("sql", query).stdout.splitlines()
+    assert (len(table), table[2], table[-1]) == (20002, f"1.0{'1':>18}", "=日本 ‹hidden›  20000")
+    rows = relay.cli("sql", "--csv", query).stdout.splitlines()
+    assert rows[-3:] == ["0.0,19998", '"\'-inf",19999', '"\'=日本 ‹hidden›",20000']
+    records = json.loads(relay.cli("sql", "--json", query).stdout)
+    assert [record["i"] for record in records] == list(range(1, 20001))
+
+
 def test_a_query_can_come_from_a_file_as_an_editor_saved_it(relay):
     result = relay.cli("sql", "--json", "-", input="\ufeff-- mine\r\nSELECT 1 AS one;\r\n")
     assert json.loads(result.stdout) == [{"one": 1}]

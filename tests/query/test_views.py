@@ -8,10 +8,12 @@ from sqlite_utils import Database, Migrations
 
 from relay_fsm import registry
 from relay_fsm.core import events as e
+from relay_fsm.core import explain
+from relay_fsm.core.prompt import Verdict
 from relay_fsm.journal.codec import EVENTS
 from relay_fsm.migrations import VERSION
 from relay_fsm.migrations.steps import journal
-from tests.support.lived_in import a_morning, answered
+from tests.support.lived_in import a_morning, answered, uncounted
 from tests.support.payloads import bash
 from tests.support.relay import ROOT
 from tests.support.sessions_seen import a_session
@@ -65,6 +67,46 @@ def test_asked_tools(relay, world):
     ]
 
 
+def test_an_answer_that_did_not_count_is_neither_allowed_nor_denied(relay, world):
+    uncounted(world)
+    assert rows(relay, "SELECT * FROM asked_tools") == [("Bash", 8, 8, 0, 0)]
+    assert rows(relay, "SELECT DISTINCT outcome, decision, verdict FROM history") == [
+        ("answered", None, None)
+    ]
+
+
+def test_history_is_newest_first_in_local_time(relay, world):
+    world.now = 1_800_057_600 + 3600  # 01:00 UTC
+    answered(world, bash(), 10)
+    answered(world, bash(), 20, "n")
+    world.fire(bash("still open"))
+    assert rows(relay, "SELECT ended, day, decision, waited FROM history", TZ="EST5") == [
+        ("2027-01-15 20:00:30", "2027-01-15", "deny", 20),
+        ("2027-01-15 20:00:10", "2027-01-15", "allow", 10),
+    ]
+
+
+def test_history_decides_each_verdict_as_log_does(world):
+    hook, db = answered(world, bash()), world.journal.db
+    for verdict in Verdict:
+        db.execute("UPDATE prompts SET verdict = ?", (verdict,))
+        found = db.execute("SELECT decision FROM history").fetchall()
+        assert found == [(explain.decision(hook.prompt),)]
+
+
+def test_every_value_in_a_view_is_found_by_its_text_as_a_form_sends_it(world):
+    a_morning(world)
+    fail(world)
+    a_session(world, "s1", "shop")
+    world.fire(bash("still open"))
+    db = world.journal.db
+    for (view,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'view'").fetchall():
+        cursor = db.execute(f"SELECT * FROM {view}")
+        for (column, *_), value in zip(cursor.description, cursor.fetchall()[0], strict=True):
+            query = f"SELECT 1 FROM {view} WHERE {column} = ?"
+            assert value is None or db.execute(query, (str(value),)).fetchall(), query
+
+
 def test_failures_are_of_prompts_and_of_hooks(relay, world):
     answered(world, bash())
     hook = fail(world)
@@ -85,7 +127,7 @@ def test_each_query_in_the_manual_finds_something(relay, world, query):
 
 def test_the_manual_has_queries_and_names_real_columns(world):
     listed = re.findall(r"^\| `(\w+)` \|[^|]*\| (`\w+`, .*) \|$", MANUAL, re.MULTILINE)
-    assert (len(QUERIES) >= 6, len(listed)) == (True, 9)
+    assert (len(QUERIES) >= 6, len(listed)) == (True, 10)
     for name, columns in listed:
         world.journal.db.execute(f"SELECT {columns} FROM {name}").fetchall()
 

@@ -5,6 +5,7 @@ import sys
 import time
 from contextlib import contextmanager
 
+from relay_fsm.core import events as e
 from tests.support.payloads import bash, permission, questions, result_of
 from tests.support.relay import Relay
 from tests.support.world import World
@@ -46,6 +47,16 @@ def a_morning(world):
     world.fire(result_of(bash("ls")))
     world.computer.idle = 1000
     world.wait(1)
+
+
+def uncounted(world):
+    """A yes and a no each that is in transit, missed, overruled and preempted."""
+    fates = [[], [e.Missed()], [e.Taken(), e.Settled(True)], [e.Settled(True)]]
+    lives = [[e.Answered(verdict), *fate] for verdict in ("allow", "deny") for fate in fates]
+    prompts = [world.fire(bash(session_id=f"s{n}")).prompt for n in range(len(lives))]
+    for prompt, life in zip(prompts, lives, strict=True):
+        for event in life:
+            assert world.journal.append(prompt.id, event)
 
 
 @contextmanager

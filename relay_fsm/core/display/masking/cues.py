@@ -1,19 +1,23 @@
 """A quick way to pass over text that holds no secret, for when there is a great deal of it."""
 
-import re
-
 from .judging import shaped_secrets
 
 # A secret with no shape of its own is found only beside one of these. A new rule needs its cue.
-_CUE = re.compile(
-    r"""pass|pw|psk|key|token|secret|auth|pin|otp|cred|salt|pepper|sig|pat(?!ch)  # in a name
-      | cookie|bearer|identified|login|://
-      | \s-|rabbitmqctl|alias  # on a command line""",
-    re.VERBOSE,
+_CUES = (
+    *("pass", "pw", "psk", "key", "token", "secret", "auth", "pin", "otp"),  # in a name
+    *("cred", "salt", "pepper", "sig", "pat"),
+    *("cookie", "bearer", "identified", "login", "://"),  # in a request or a query
+    *(" -", "rabbitmqctl", "alias"),  # on a command line
 )
+_SHORTEST_SHAPE = 20  # characters, none of them a space
 
 
 def is_plain(text: str) -> bool:
     """If so, `prose` would change nothing in it. It may well change nothing in other text."""
-    is_visible = text.isascii() and text.isprintable()
-    return is_visible and not _CUE.search(text.lower()) and not any(shaped_secrets(text))
+    if not (text.isascii() and text.isprintable()):
+        return False
+    lower = text.lower().replace('"key"', '""')  # as a whole name, that suggests nothing
+    if any(map(lower.__contains__, _CUES)):
+        return False
+    long_words = " ".join({word for word in text.split() if len(word) >= _SHORTEST_SHAPE})
+    return not (long_words and any(shaped_secrets(long_words)))
