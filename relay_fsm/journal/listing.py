@@ -65,7 +65,7 @@ class Listing(NamedTuple):
         return [*ended, *(p.id for p in journal.open_prompts())] if len(ended) < _FEW else None
 
     def _seqs_of_period(self, upto: int) -> tuple[int, int]:
-        """Times have no index, but they rise with the seq."""
+        """Times have no index, but they rise with the seq unless the clock was set back."""
 
         def time_of(seq: int) -> float:
             sql = "SELECT time FROM events WHERE seq <= ? ORDER BY seq DESC LIMIT 1"

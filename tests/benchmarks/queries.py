@@ -58,7 +58,8 @@ def _ratio(measure, baseline):
 
 
 def _command(b, *arguments):
-    return lambda: b.run([b.python, "-I", "-m", "relay_fsm", *arguments])
+    quietly = ["/bin/sh", "-c", 'exec "$@" 2>/dev/null', "sh"]  # `log` says when it finds nothing
+    return lambda: b.run([*quietly, b.python, "-I", "-m", "relay_fsm", *arguments])
 
 
 def _log(b, **options):
