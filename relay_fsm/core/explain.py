@@ -1,7 +1,7 @@
 """A prompt's history in plain words: why it did or did not reach the phone, and each step."""
 
 from relay_fsm.core import events as e
-from relay_fsm.core.display.row import one_line as one_line
+from relay_fsm.core.display.row import one_line
 from relay_fsm.core.display.safety import snippet
 from relay_fsm.core.events import Cause, Role, Standing, Why
 from relay_fsm.core.fsm import name_of
