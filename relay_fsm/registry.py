@@ -10,8 +10,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
-    import click
-
     from relay_fsm.cli.doctor import Finding
     from relay_fsm.cli.setup import ChannelSetup, ClientSetup, FeatureSetup
     from relay_fsm.cli.status import Section
@@ -33,11 +31,16 @@ CLIENTS = {
     "claude_code": "relay_fsm.adapters.clients.claude_code",
 }
 FEATURES = {
+    "notify": "relay_fsm.features.notify",
     "contacts": "relay_fsm.features.contacts",
     "sessions": "relay_fsm.features.sessions",
     "bridge": "relay_fsm.features.bridge",
     "awake": "relay_fsm.features.awake",
 }
+
+# Subcommands of `relay-fsm`. Each has the module that defines it, which is imported only when it
+# runs, and its line in `--help`, which a test holds to the first sentence of its docstring.
+Commands = Mapping[str, tuple[str, str]]
 
 
 class Spec:
@@ -45,10 +48,7 @@ class Spec:
 
     config: "type[Config] | None" = None  # its keys in config.json
     variables: Sequence[str] = ()  # what the desk must inherit from the environment for it
-
-    def commands(self) -> "Sequence[click.Command]":
-        """Its subcommands of `relay-fsm`."""
-        return ()
+    commands: ClassVar[Commands] = {}
 
 
 class ChannelSpec(Spec):

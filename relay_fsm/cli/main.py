@@ -8,54 +8,71 @@ from typing import Any
 import click
 
 from relay_fsm import __version__, registry
-from relay_fsm.config import ConfigError
-from relay_fsm.home import HomeError
-from relay_fsm.journal.database import JournalError
+from relay_fsm.registry import Commands
 
-# Each command with its module, which is imported only when it runs.
-EVERYDAY = {
-    "setup": "setup.command",
-    "doctor": "doctor.command",
-    "status": "status",
-    "away": "status",
-    "back": "status",
-    "log": "history",
-    "show": "history",
-    "ui": "ui",
+EVERYDAY: Commands = {
+    "setup": (".setup.command", "Connect your phone and try a prompt."),
+    "doctor": (".doctor.command", "Check that everything works, and say what to do if not."),
+    "status": (
+        ".status",
+        "Show the connection, whether away is on, each session, and what waits or was not sent.",
+    ),
+    "away": (".status", "Send every prompt to the phone, until `back` or a typed prompt."),
+    "back": (".status", "Send prompts to the phone only while the computer is idle."),
+    "log": (".history", "List how prompts ended, sent or not, and what failed."),
+    "show": (".history", "Show a prompt, and why it did or did not reach the phone."),
+    "ui": (".ui", "Serve the dashboard to this computer only, until Ctrl-C."),
 }
-MAINTENANCE = {"sql": "sql", **dict.fromkeys(("erase", "rebuild", "desk", "stop"), "maintenance")}
+FOR_SCRIPTS: Commands = {
+    "ask": (".shell", "Ask a question on the phone, and exit with the answer."),
+    "notify": (".shell", "Send the phone a message that takes no answer."),
+}
+MAINTENANCE: Commands = {
+    "sql": (".sql", "Run a read-only SQL query on the history."),
+    "erase": (".maintenance", "Erase the stored text of ended prompts, and of other messages."),
+    "rebuild": (".maintenance", "Work out the history's tables again from its events."),
+    "desk": (".maintenance", 'Run the background process (the "desk") in this terminal.'),
+    "stop": (".maintenance", "Stop the background process, and any program that it runs."),
+}
 
 
-def _offered_by(specs: Iterable[registry.Spec]) -> dict[str, click.Command]:
-    return {str(command.name): command for spec in specs for command in spec.commands()}
+def _sections() -> dict[str, Commands]:
+    built_in = _offered_by([*registry.channels().values(), *registry.clients()])
+    return {
+        "Everyday commands": {**EVERYDAY, **built_in},
+        "For scripts": FOR_SCRIPTS,
+        "Optional features": _offered_by(registry.features()),
+        "Maintenance": MAINTENANCE,
+    }
+
+
+def _offered_by(specs: Iterable[registry.Spec]) -> Commands:
+    return {name: listing for spec in specs for name, listing in spec.commands.items()}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*EVERYDAY, *_offered_by(registry.everything()), *MAINTENANCE]
+        return [name for commands in _sections().values() for name in commands]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if module := (EVERYDAY | MAINTENANCE).get(cmd_name):
-            command: click.Command = getattr(import_module(f"relay_fsm.cli.{module}"), cmd_name)
-            return command
-        # Features first, since `mcp` should not wait for the demo's imports.
-        offers = (_offered_by([spec]) for spec in (*registry.features(), *registry.everything()))
-        return next((offered[cmd_name] for offered in offers if cmd_name in offered), None)
+        for commands in _sections().values():
+            if cmd_name in commands:
+                module, _ = commands[cmd_name]
+                command: click.Command = getattr(import_module(module, __package__), cmd_name)
+                return command
+        return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        optional = _offered_by(registry.features())
-        everyday = [n for n in self.list_commands(ctx) if n not in {*optional, *MAINTENANCE}]
-        sections = {
-            "Everyday commands": everyday,
-            "Optional features": list(optional),
-            "Maintenance": list(MAINTENANCE),
-        }
-        for title, names in sections.items():
-            commands = filter(None, (self.get_command(ctx, name) for name in names))
+        for title, commands in _sections().items():
             with formatter.section(title):
-                formatter.write_dl([(str(c.name), c.get_short_help_str(200)) for c in commands])
+                formatter.write_dl([(name, summary) for name, (_, summary) in commands.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Here, since `--help` and `--version` never get this far.
+        from relay_fsm.config import ConfigError
+        from relay_fsm.home import HomeError
+        from relay_fsm.journal.database import JournalError
+
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -11,7 +11,6 @@ from relay_fsm.adapters import system
 from relay_fsm.cli import configured_home, existing_home
 from relay_fsm.cli.desk import stop_desk
 from relay_fsm.desk.process import DeskProcess
-from relay_fsm.desk.server import Server
 from relay_fsm.home import Home
 from relay_fsm.journal import upkeep
 from relay_fsm.journal.database import JournalReplaced
@@ -22,9 +21,10 @@ SCRUBBING_TIME = 5.0  # writers get their turn between tries
 
 @click.command()
 def erase() -> None:
-    """Erase the stored text of ended prompts, and contacts' messages.
+    """Erase the stored text of ended prompts, and of other messages.
 
-    The record of what happened stays, and so does relay.log.
+    Those are notifications, and what passed between agents and contacts. The record of what
+    happened stays, and so does relay.log.
     """
     try:
         _erase_journal(existing_home())
@@ -69,6 +69,8 @@ def desk(lock: int | None) -> None:
 
     It talks to your phone. Sessions start it by themselves, so this is for finding faults.
     """
+    from relay_fsm.desk.server import Server  # slow, and the other commands do without
+
     home = configured_home()
     server = Server(home)
     if lock is not None:

@@ -103,10 +103,10 @@ def compose_revealed(
     return paginate(paragraphs(f"[{prompt.tag}] Unmasked:", text), prompt.tag, chat)
 
 
-def from_agent(text: str, chat: Chat) -> list[Message]:
+def from_agent(text: str, chat: Chat, who: str = "") -> list[Message]:
     """An agent's words for the relay's chat, set off so that no line can pass for the relay's."""
     quoted = "".join(f"\n│ {line}" for line in prose(text).strip().split("\n"))
-    heading = "[agent] 🤖 An agent writes (this is not a prompt):"
+    heading = f"[agent] 🤖 {who or 'An agent'} writes (this is not a prompt):"
     parts = paginate(Text(heading + quoted), "agent", chat)
     # A part can start in the middle of a line.
     return [replace(part, text=Text(_UNBARRED.sub(r"\1│ ", part.text.plain))) for part in parts]

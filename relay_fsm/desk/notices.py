@@ -1,5 +1,6 @@
 """What the desk says in passing. Unlike what is owed, it does not outlast the desk."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -56,12 +57,18 @@ class Notices:
         self._queue.append(_Notice(_ending_in(then, sends), expires, while_open))
 
     def say_for_agent(
-        self, text: str, then: e.Event | None = None, otherwise: e.Event | None = None
+        self,
+        text: str,
+        then: e.Event | None = None,
+        otherwise: e.Event | None = None,
+        *,
+        who: str = "",
+        until: float = math.inf,
     ) -> None:
-        """An agent's words, marked as such. One of the events records how that went."""
-        parts = _ringing_once(from_agent(text, self._chat))
+        """An agent's or a program's words, marked as such. One event records how that went."""
+        parts = _ringing_once(from_agent(text, self._chat, who))
         sends = [Send(part, Role.AGENT, (Role.AGENT,)) for part in parts]
-        expires = self._clock() + AGENT_LIFE
+        expires = min(self._clock() + AGENT_LIFE, until)
         self._queue.append(_Notice(_ending_in(then, sends), expires, otherwise=otherwise))
 
     def notice(

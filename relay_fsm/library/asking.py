@@ -2,27 +2,20 @@
 
 import os
 import threading
-from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from functools import partial
 from typing import Any, NoReturn
 
 from relay_fsm import asking, config
-from relay_fsm.adapters import system
 from relay_fsm.core.prompt import Answer, Prompt, State, Verdict
-from relay_fsm.desk.process import DeskProcess
 from relay_fsm.home import Home
-from relay_fsm.library.requests import Permission, Request, check_name, translate
-
-Folder = str | os.PathLike[str]
+from relay_fsm.journal import switches
+from relay_fsm.journal.store import open_journal
+from relay_fsm.library import calling
+from relay_fsm.library.calling import Folder
+from relay_fsm.library.requests import Permission, Request, translate
 
 _APPROVALS = (Verdict.ALLOW, Verdict.APPROVE, Verdict.ACCEPT_EDITS, Verdict.AUTO, Verdict.ACCEPT)
-
-REPORTING_TIME = 2.0
-
-
-def home_at(folder: Folder | None) -> Home:
-    return Home.find() if folder is None else Home(Path(folder).expanduser().absolute())
 
 
 @dataclass(frozen=True)
@@ -67,21 +60,17 @@ def ask(
 ) -> Result:
     """Send the request to the owner's phone, wherever they are, and block until it has ended.
 
-    Ctrl-C, or setting `cancel`, ends the prompt and tells the owner.
+    A string is a question that takes a yes or a no. Ctrl-C, or setting `cancel`, ends the prompt
+    and tells the owner.
     """
-    if project is None:
-        project = os.fsencode(Path.cwd().name).decode(errors="replace") or "A program"
-    else:
-        check_name("project", project)
+    project = calling.project_named(project)
     kind, shaped = translate(request, project)
     if wait is not None:
         try:
             wait = config.all_keys()["wait"].reader(wait)
         except ValueError as error:
             raise ValueError(f"wait must be seconds, as {error}") from None
-    if not isinstance(cancel, threading.Event | None):
-        raise TypeError("cancel must be a threading.Event")
-    place = home_at(home)
+    is_cancelled, place = calling.watching(cancel), calling.home_at(home)
     settings = config.load(place, os.environ, for_session=True)
     prompt, answer = asking.ask_directly(
         place,
@@ -90,7 +79,7 @@ def ask(
         project,
         wait or settings.wait,
         tool=request.tool if isinstance(request, Permission) else "",
-        is_cancelled=(cancel or threading.Event()).is_set,
+        is_cancelled=is_cancelled,
     )
     return result_of(prompt, answer, _trouble(place) if prompt.state is State.FAILED else "")
 
@@ -103,29 +92,10 @@ async def ask_async(
     home: Folder | None = None,
 ) -> Result:
     """`ask` for asyncio. Cancelling it ends the prompt and tells the owner."""
-    import asyncio  # slow, and a program that gets here has it already
-
-    cancel = threading.Event()
-    outcome: Future[Result] = Future()
-
-    def work() -> None:
-        try:
-            outcome.set_result(ask(request, wait=wait, project=project, home=home, cancel=cancel))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    # Not the loop's executor, whose few workers would be held for minutes, and joined at exit.
-    threading.Thread(target=work, name="relay-fsm ask", daemon=True).start()
-    ended = asyncio.wrap_future(outcome)
-    try:
-        return await asyncio.shield(ended)
-    except asyncio.CancelledError:
-        cancel.set()
-        await asyncio.wait([ended])  # so that nothing can be approved once the caller moves on
-        raise
+    return await calling.in_thread(partial(ask, request, wait=wait, project=project, home=home))
 
 
 def _trouble(home: Home) -> str:
-    """The desk ends a prompt a moment before it reports why."""
-    desk = DeskProcess(home)
-    return system.wait_for(desk.trouble, REPORTING_TIME) or "Run `relay-fsm doctor`."
+    with open_journal(home) as journal:
+        is_muted = switches.muted_for(journal, journal.clock()) > 0
+    return "The owner has muted the relay." if is_muted else calling.trouble_at(home)

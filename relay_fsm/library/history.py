@@ -12,7 +12,7 @@ from relay_fsm.home import Home
 from relay_fsm.journal import reading
 from relay_fsm.journal.database import JournalReplaced, inode_of
 from relay_fsm.journal.store import open_journal
-from relay_fsm.library.asking import Folder, home_at
+from relay_fsm.library.calling import Folder, home_at
 
 
 def read_journal(after: int = 0, *, home: Folder | None = None) -> Iterator[Entry]:

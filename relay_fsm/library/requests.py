@@ -1,15 +1,18 @@
 """What a program can ask. Each request is checked as it is made, and keeps a copy of its data."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from relay_fsm.core.kinds import form, permission, plan, question
-from relay_fsm.core.kinds.base import Unsupported
 from relay_fsm.core.prompt import DEEPEST_REQUEST, LARGEST_REQUEST
 
+if TYPE_CHECKING:  # the kinds load all that it takes to show them
+    from relay_fsm.core.kinds import question
+
 LONGEST_NAME = 200  # names go into events, which are kept for good
+LONGEST_QUESTION = 50_000  # characters; a chat can show any text of this length
 
 
 @dataclass(frozen=True)
@@ -39,12 +42,12 @@ class Question:
     multiple: bool = False
 
     def __post_init__(self) -> None:
-        _check_text("text", self.text)
+        check_text("text", self.text)
         _check_type("multiple", self.multiple, bool)
         if isinstance(self.options, str) or not isinstance(self.options, Sequence | Mapping):
             raise TypeError("options must be a list of labels, or a dict of their descriptions")
         for label in self.options:
-            _check_text("an option", label)
+            check_text("an option", label)
         if len(set(self.options)) < len(self.options):
             raise ValueError("two options have the same label")
         options = _described(self.options)
@@ -60,7 +63,7 @@ class Plan:
     text: str
 
     def __post_init__(self) -> None:
-        _check_text("text", self.text)
+        check_text("text", self.text)
 
 
 @dataclass(frozen=True)
@@ -71,9 +74,13 @@ class Form:
     schema: Mapping[str, Any]
 
     def __post_init__(self) -> None:
-        from jsonschema import Draft202012Validator, SchemaError  # slow, and few requests are forms
+        # Slow, and few requests are forms.
+        from jsonschema import Draft202012Validator, SchemaError
 
-        _check_text("message", self.message)
+        from relay_fsm.core.kinds import form
+        from relay_fsm.core.kinds.base import Unsupported
+
+        check_text("message", self.message)
         schema = _json_object("schema", self.schema)
         try:
             Draft202012Validator.check_schema(schema)
@@ -90,7 +97,7 @@ class Form:
         object.__setattr__(self, "schema", schema)
 
 
-Request = Permission | Question | Sequence[Question] | Plan | Form
+Request = str | Permission | Question | Sequence[Question] | Plan | Form
 
 
 def translate(request: Request, project: str) -> tuple[str, Any]:
@@ -101,34 +108,48 @@ def translate(request: Request, project: str) -> tuple[str, Any]:
     return kind, shaped
 
 
+def check_text(what: str, value: str, longest: float = math.inf) -> None:
+    _check_type(what, value, str)
+    if not value.strip():
+        raise ValueError(f"{what} is empty")
+    if len(value) > longest:
+        raise ValueError(f"{what} has {len(value):,} characters, and the limit is {longest:,}")
+
+
 def check_name(what: str, value: str) -> None:
-    _check_text(what, value)
+    check_text(what, value)
     if len(value) > LONGEST_NAME or not value.isprintable():
         raise ValueError(f"{what} must be one line of at most {LONGEST_NAME} printable characters")
 
 
 def _shape(request: Request, project: str) -> tuple[str, Any]:
     match request:
-        case Permission(tool, arguments, command=command, purpose=purpose):
-            shaped = permission.Request(tool=tool, arguments=dict(arguments), purpose=purpose)
+        case str():
+            check_text("the question", request, LONGEST_QUESTION)
+            arguments = {"question": request}
+            return "permission", {"tool": "ask", "arguments": arguments, "is_plain": True}
+        case Permission(tool, given, command=command, purpose=purpose):
+            shaped = {"tool": tool, "arguments": dict(given), "purpose": purpose}
             return "permission", {**shaped, "command": command} if command else shaped
         case Plan(text):
-            return "plan", plan.Request(plan=text)
+            return "plan", {"plan": text}
         case Form(message, schema):
-            return "form", form.Request(server=project, message=message, schema=dict(schema))
+            return "form", {"server": project, "message": message, "schema": dict(schema)}
         case Question():
             return _shape([request], project)
         case [*questions] if questions and all(isinstance(q, Question) for q in questions):
-            return "question", question.Request(questions=list(map(_shape_question, questions)))
+            return "question", {"questions": list(map(_shape_question, questions))}
     raise TypeError(
-        "the request must be a Permission, Plan, Form or Question, or a list of one or more "
-        f"Questions, not this {type(request).__name__}"
+        "the request must be a string, Permission, Plan, Form or Question, or a list of one or "
+        f"more Questions, not this {type(request).__name__}"
     )
 
 
-def _shape_question(asked: Question) -> question.Question:
+def _shape_question(asked: Question) -> "question.Question":
     described = _described(asked.options).items()
-    options = [question.Option(label=label, description=text) for label, text in described]
+    options: list[question.Option] = [
+        {"label": label, "description": text} for label, text in described
+    ]
     return {"text": asked.text, "options": options, "multiple": asked.multiple}
 
 
@@ -139,12 +160,6 @@ def _described(options: Sequence[str] | Mapping[str, str]) -> dict[str, str]:
 def _check_type(what: str, value: object, kind: type) -> None:
     if not isinstance(value, kind):
         raise TypeError(f"{what} must be a {kind.__name__}, not {type(value).__name__}")
-
-
-def _check_text(what: str, value: str) -> None:
-    _check_type(what, value, str)
-    if not value.strip():
-        raise ValueError(f"{what} is empty")
 
 
 def _json_object(what: str, value: object) -> dict[str, Any]:

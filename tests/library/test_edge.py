@@ -21,7 +21,8 @@ def form(**properties):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: "May I?", "must be a Permission, .* not this str"),
+        (lambda: b"May I?", "must be a string, Permission, .* not this bytes"),
+        (lambda: " ", "the question is empty"),
         (list, "one or more Questions"),
         (lambda: [Plan("x")], "one or more Questions"),
         (lambda: Permission(" "), "tool is empty"),

@@ -12,7 +12,7 @@ from relay_fsm.adapters.clients.claude_code.session import Client
 from relay_fsm.asking import Waiter
 from relay_fsm.core.chat import Chat, Message, Poll, Reply, Vote
 from relay_fsm.desk.desk import Desk
-from relay_fsm.features import contacts
+from relay_fsm.features import contacts, notify
 from relay_fsm.features.bridge import BridgeConfig, ChatBridge
 from relay_fsm.features.bridge.service import Bridge
 from relay_fsm.features.sessions import Sessions, store
@@ -124,7 +124,7 @@ class World:
     def restart_desk(self, connect=True):
         """As after a SIGKILL: it remembers nothing, and its sends never return."""
         self.jobs = FakeJobs()
-        features = [contacts.SPEC, FakedSessions(self.driver), FakedBridge(self.agent)]
+        features = [notify.SPEC, contacts.SPEC, FakedSessions(self.driver), FakedBridge(self.agent)]
         journal = Journal(self.home, self.journal.database, self.clock)
         self.desk = Desk(
             journal, self.channel, self.computer, self.jobs, LOG, self.config, features

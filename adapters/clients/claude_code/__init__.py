@@ -1,19 +1,19 @@
 """Claude Code. All knowledge of its formats is here, and `hooks/` is its plugin."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from relay_fsm.registry import ClientSpec
 
 if TYPE_CHECKING:
-    import click
-
     from relay_fsm.cli.setup import ClientSetup
     from relay_fsm.features.sessions.driver import Driver
 
 
 class ClaudeCode(ClientSpec):
     session_variable = "CLAUDE_CODE_SESSION_ID"
+    commands: ClassVar = {
+        "demo": (f"{__name__}.demo", "Answer and steer a session, with this terminal as the phone.")
+    }
 
     def shows_dialog(self, status_file: str) -> bool | None:
         from .session import shows_dialog
@@ -29,11 +29,6 @@ class ClaudeCode(ClientSpec):
         from .setup import PluginSetup
 
         return PluginSetup()
-
-    def commands(self) -> "Sequence[click.Command]":
-        from .demo import demo
-
-        return [demo]
 
 
 SPEC = ClaudeCode()

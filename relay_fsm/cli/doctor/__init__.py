@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Any
 
-from relay_fsm.adapters.web import is_exposed
 from relay_fsm.asking import ask_directly
 from relay_fsm.cli import EXPOSED
 from relay_fsm.config import Config
@@ -39,6 +38,8 @@ def skipped(*checks: str) -> Iterator[Finding]:
 
 
 def address(config: Config) -> Iterator[Finding]:
+    from relay_fsm.adapters.web import is_exposed  # slow, and features import this for `Finding`
+
     if config.api_url and is_exposed(config.api_url):
         yield Finding("address", Status.WARN, EXPOSED)
 

@@ -1,4 +1,4 @@
-"""May this tool run?"""
+"""May this tool run? Or any other question that takes a yes or a no."""
 
 import json
 from collections.abc import Iterator
@@ -45,10 +45,18 @@ class Request(TypedDict):
     folder: NotRequired[str]  # where a command runs, if not at the project's root
     rules: NotRequired[list[Rule]]  # what `always` adds
     edits: NotRequired[str]  # what `always` allows instead, where it accepts edits
+    is_plain: NotRequired[bool]  # only its argument `question` is shown, and as a question
 
 
 def show(request: Request, masks: Masks | None = None) -> Card:
     masks = masks or Masks()
+    if question := _plain_question(request):
+        return Card(
+            "asks for a yes or no",
+            Text(prose(question, masks).strip()),
+            "👍 or y is yes. 👎, n or a reason is no.",
+            buttons=(Button("Yes", "y"), Button("No", "n")),
+        )
     subject, shortened = Text(), None
     if "command" in request:
         wants = "wants to run a command"
@@ -83,6 +91,8 @@ def show(request: Request, masks: Masks | None = None) -> Card:
 
 
 def brief(request: Request) -> str:
+    if question := _plain_question(request):
+        return snippet(question, BRIEF)
     if "change" in request:
         place = _file(request)
         name = (place["real"] if place else request["change"]["path"]).rpartition("/")[2]
@@ -100,15 +110,23 @@ def more(request: Request, masks: Masks) -> Text:
 
 
 def read(request: Request, draft: None, move: Move) -> Answer | Pending:
+    is_plain = request.get("is_plain")
+    yes, no = ("Answered yes", "Answered no") if is_plain else ("Allowed", "Denied")
     if is_yes(move.text):
-        return Answer(Verdict.ALLOW, "Allowed")
+        return Answer(Verdict.ALLOW, yes)
     if is_no(move.text):
-        return Answer(Verdict.DENY, "Denied")
+        return Answer(Verdict.DENY, no)
+    if is_a_reason(move.text) and not is_always(move.text):
+        return Answer(Verdict.DENY, f"{no}, with your message as the reason", move.text)
+    if is_plain:
+        return Pending("Not used: send y for yes, n for no, or a sentence for no with a reason.")
     if is_always(move.text):
         return _always(request)
-    if not is_a_reason(move.text):
-        return Pending("Not used: send y to allow, n to deny, or a sentence to deny with a reason.")
-    return Answer(Verdict.DENY, "Denied, with your message as the reason", move.text)
+    return Pending("Not used: send y to allow, n to deny, or a sentence to deny with a reason.")
+
+
+def _plain_question(request: Request) -> str:
+    return request["arguments"]["question"] if request.get("is_plain") else ""
 
 
 def _always(request: Request) -> Answer | Pending:

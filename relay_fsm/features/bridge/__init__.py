@@ -1,15 +1,13 @@
 """The chat bridge: the owner and allowed contacts talk to an agent, within limits."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, ClassVar
 
 from relay_fsm.config import Config, Key, values
 from relay_fsm.features.contacts import NEEDS_CONTACTS, ContactsConfig
 from relay_fsm.registry import FeatureSpec
 
 if TYPE_CHECKING:
-    import click
-
     from relay_fsm.cli.doctor import Finding
     from relay_fsm.desk.features import Feature, Services
     from relay_fsm.home import Home
@@ -35,6 +33,12 @@ class BridgeConfig(ContactsConfig):
 class ChatBridge(FeatureSpec):
     config = BridgeConfig
     variables = ("SHELL", "CLAUDE_CONFIG_DIR", "NODE_EXTRA_CA_CERTS")  # for its agent
+    commands: ClassVar = {
+        "bridge": (
+            f"{__name__}.cli",
+            "Let allowed people chat with an agent: see, start or stop that, or make its key.",
+        )
+    }
 
     def start(self, services: "Services", config: Config) -> "Feature":
         from .programs import prepare
@@ -46,11 +50,6 @@ class ChatBridge(FeatureSpec):
         from .tables import BridgeTables
 
         return BridgeTables()
-
-    def commands(self) -> "Sequence[click.Command]":
-        from .cli import bridge
-
-        return [bridge]
 
     def check(self, home: "Home", config: Config) -> "Iterable[Finding]":
         from .cli import check

@@ -1,14 +1,11 @@
 """The contact tools: an MCP server through which an agent reaches allowed people on Signal."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from relay_fsm.config import Config, Key, values
 from relay_fsm.registry import FeatureSpec
 
 if TYPE_CHECKING:
-    import click
-
     from relay_fsm.desk.features import Feature, Services
     from relay_fsm.journal.projections import Projection
 
@@ -51,6 +48,12 @@ class ContactsConfig(Config):
 
 class Contacts(FeatureSpec):
     config = ContactsConfig
+    commands: ClassVar = {
+        "mcp": (
+            f"{__name__}.cli",
+            "Let an agent message your allowed Signal contacts, as an MCP server.",
+        )
+    }
 
     def start(self, services: "Services", config: Config) -> "Feature":
         from .service import start
@@ -58,21 +61,9 @@ class Contacts(FeatureSpec):
         return start(services)
 
     def projection(self) -> "Projection":
-        from .store import Requests
+        from .store import Messages
 
-        return Requests()
-
-    def commands(self) -> "Sequence[click.Command]":
-        import click
-
-        @click.command()
-        def mcp() -> None:
-            """Let an agent message your allowed Signal contacts, as an MCP server."""
-            from .tools import server  # too slow for `--help`
-
-            server.run()
-
-        return [mcp]
+        return Messages()
 
 
 SPEC = Contacts()

@@ -11,6 +11,8 @@ from . import Allowlist
 
 T = TypeVar("T")
 
+UNSURE = "Signal did not confirm it, so it may or may not have been done."
+
 
 class Refusal(ChannelError):
     """Its message is for the agent."""

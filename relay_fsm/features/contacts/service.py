@@ -7,10 +7,11 @@ from functools import partial
 from relay_fsm.desk.features import Feature, Services
 from relay_fsm.desk.process import LinkState
 from relay_fsm.features.bridge import keys
+from relay_fsm.journal import requests
 from relay_fsm.journal.queries import Slot
 from relay_fsm.ports import FeatureNews, as_channel_error
 from . import Allowlist, actions, store
-from .actions import Action, ContactMessage, Directory, Finding, Refusal
+from .actions import UNSURE, Action, ContactMessage, Directory, Finding, Refusal
 
 # Signal's own limit is for the whole account, so a busy agent would silence the prompts.
 CHANGES_A_MINUTE = 20
@@ -48,11 +49,11 @@ class ContactTools(Feature):
                     writer.attach(seq, Slot.MESSAGE, asdict(message))
 
     def step(self, now: float) -> None:
-        requests = store.open_requests(self._journal)
-        self.is_busy = bool(requests)
-        for request in requests:
+        ours = [r for r in requests.open_requests(self._journal) if r.action != requests.NOTIFY]
+        self.is_busy = bool(ours)
+        for request in ours:
             if now >= request.deadline:
-                self._refuse(request.id, store.UNSURE if request.is_begun else store.NOT_DONE)
+                self._refuse(request.id, UNSURE if request.is_begun else requests.NOT_DONE)
             elif not request.is_begun:
                 self._take_up(request.id, now)
 
@@ -60,7 +61,7 @@ class ContactTools(Feature):
         dumped = self._journal.attached(request, Slot.REQUEST)
         try:
             if dumped is None:
-                raise Refusal("It was erased before it could be done.")
+                raise Refusal(requests.ERASED)
             action = actions.load(dumped)
             self._check(action, now)
         except Refusal as refusal:
@@ -69,7 +70,7 @@ class ContactTools(Feature):
         if self._health.outage or self._running >= MOST_AT_ONCE:
             return
         # Recorded first, so that no later desk does it again.
-        if self._journal.append(None, store.Begun(request)):
+        if self._journal.append(None, requests.Begun(request)):
             if not isinstance(action, actions.Reading):
                 self._changes.append(now)
             self._begin(request, action)
@@ -89,7 +90,7 @@ class ContactTools(Feature):
 
     def _begin(self, request: int, action: Action) -> None:
         if isinstance(action, actions.Send) and self.allowlist.is_relay_chat(action.to):
-            done, failed = store.Responded(request, True), store.Responded(request, False)
+            done, failed = requests.Responded(request, True), requests.Responded(request, False)
             self._outbox.notices.say_for_agent(action.text, done, failed)
         else:
             self._running += 1
@@ -102,10 +103,10 @@ class ContactTools(Feature):
             result = as_channel_error(result)
             advice = f" {result}" if result.name in _AGENTS_TO_MEND else ""
             refusal = f"Signal refused it: {result.name}.{advice}"
-            self._refuse(request, store.UNSURE if result.unsure else refusal)
+            self._refuse(request, UNSURE if result.unsure else refusal)
         else:
-            store.respond(self._journal, request, True, actions.disclose(result, self.allowlist))
+            requests.respond(self._journal, request, True, actions.disclose(result, self.allowlist))
         self._running -= 1
 
     def _refuse(self, request: int, reason: str) -> None:
-        store.respond(self._journal, request, False, reason)
+        requests.respond(self._journal, request, False, reason)

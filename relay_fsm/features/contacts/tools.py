@@ -18,6 +18,7 @@ from relay_fsm.features.bridge import BridgeConfig
 from relay_fsm.features.bridge import store as bridge
 from relay_fsm.home import Home, HomeError
 from relay_fsm.journal.database import JournalError
+from relay_fsm.journal.requests import have_done
 from relay_fsm.journal.store import Journal, open_journal
 from . import actions as a
 from . import arguments as check
@@ -52,7 +53,10 @@ class Relay:
     def do(self, action: a.Action) -> Any:
         # The desk checks again. Checking here too keeps a refused request out of the journal.
         a.permit(action, self.allowlist)
-        return store.have_done(self.journal, action, self.desk.ensure)
+        is_done, response = have_done(self.journal, *a.dump(action), self.desk.ensure)
+        if not is_done:
+            raise Refusal(response or a.UNSURE)
+        return response
 
     def messages(self, cursor: int, limit: int) -> dict[str, Any]:
         self.desk.ensure()  # or nothing new would arrive
