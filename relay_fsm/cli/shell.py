@@ -40,15 +40,21 @@ class Ending(NamedTuple):
 
 
 def _read_text(ctx: click.Context, param: click.Parameter, text: str) -> str:
-    if text == "-":
+    # A program's colours would be spelled out.
+    return click.unstyle(_standard_input() if text == "-" else text).strip()
+
+
+def _standard_input() -> str:
+    try:
         with _ending_on_signals():
             data = sys.stdin.buffer.read(LARGEST_INPUT + 1) if sys.stdin else b""
-        if len(data) > LARGEST_INPUT:
-            raise click.BadParameter("standard input is over 1 MB; pipe it through `tail`")
-        if b"\0" in data:
-            raise click.BadParameter("standard input is not UTF-8 text")
-        text = data.decode("utf-8-sig", "replace")
-    return click.unstyle(text).strip()  # a program's colours would be spelled out
+    except OSError as error:
+        raise click.BadParameter(f"standard input cannot be read: {error.strerror}") from None
+    if len(data) > LARGEST_INPUT:
+        raise click.BadParameter("standard input is over 1 MB; pipe it through `tail`")
+    if b"\0" in data:
+        raise click.BadParameter("standard input is not UTF-8 text")
+    return data.decode("utf-8-sig", "replace")
 
 
 def _read_wait(text: str) -> Any:
@@ -159,7 +165,8 @@ def _cause(error: Exception) -> str:
 
 
 def _fail(cause: str) -> NoReturn:
-    click.echo(cause, err=True)
+    with suppress(OSError):
+        click.echo(cause, err=True)
     sys.exit(FAILED)
 
 

@@ -18,6 +18,7 @@ def test_each_line_is_the_first_sentence_of_its_commands_own_help():
     [
         "main(['--help'], standalone_mode=False)",
         "main(['stop', '--help'], standalone_mode=False)",
+        "main(['away', '--help'], standalone_mode=False)",
         "main(['ask', '--help'], standalone_mode=False); from relay_fsm import ask, notify",
     ],
 )
