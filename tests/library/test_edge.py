@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import relay_fsm
-from relay_fsm import Form, Permission, Plan, Question, ask, library
+from relay_fsm import Form, Permission, Plan, Question, ask
+from relay_fsm.library import public
 
 LOOP = {}
 LOOP["again"] = LOOP
@@ -67,9 +68,9 @@ def test_a_request_keeps_its_own_copy():
 
 
 def test_the_package_exports_the_library_and_no_more():
-    offered = {name for name in vars(library) if not name.startswith("_")}
-    assert set(relay_fsm.__all__) == offered - {"asking", "history", "requests"}  # its modules
-    assert all(getattr(relay_fsm, name) is getattr(library, name) for name in relay_fsm.__all__)
+    offered = {name for name in vars(public) if not name.startswith("_")}
+    assert set(relay_fsm.__all__) == offered
+    assert all(getattr(relay_fsm, name) is getattr(public, name) for name in relay_fsm.__all__)
     assert "ask" in dir(relay_fsm)
     assert not hasattr(relay_fsm, "owner")
 

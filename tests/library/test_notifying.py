@@ -1,10 +1,10 @@
 import asyncio
+import threading
 
 import pytest
 
-import relay_fsm
 from relay_fsm import NotifyError, notify, notify_async
-from relay_fsm.library import public
+from relay_fsm.cli.desk import stopped
 from tests.support.waiting import PATIENCE
 
 
@@ -23,5 +23,11 @@ def test_it_returns_once_sent_and_otherwise_says_why(relay, phone):
         notify("Tested")
 
 
-def test_each_name_is_the_public_one_wherever_it_is_found():
-    assert [n for n in relay_fsm.__all__ if getattr(relay_fsm, n) is not getattr(public, n)] == []
+def test_a_cancelled_one_is_left_for_no_later_desk(relay, phone):
+    cancel = threading.Event()
+    cancel.set()
+    relay.home.secure()
+    with stopped(relay.home), pytest.raises(NotifyError, match="Cancelled"):
+        notify("Too late", cancel=cancel)
+    notify("In time")
+    assert [call.text[-7:] for call in phone.calls if call.method == "send"] == ["In time"]
