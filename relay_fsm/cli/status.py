@@ -1,4 +1,4 @@
-"""`status`, `away` and `back`."""
+"""`status`."""
 
 import json
 import os
@@ -7,13 +7,13 @@ from typing import NamedTuple
 import click
 
 from relay_fsm import registry
-from relay_fsm.cli import configured_home, json_option
+from relay_fsm.cli import json_option
 from relay_fsm.config import ConfigError, load
 from relay_fsm.core.wording import LISTED, Mention, age, mute_status
 from relay_fsm.desk.process import DeskProcess
 from relay_fsm.desk.snapshot import snapshot
 from relay_fsm.home import Home
-from relay_fsm.journal import switches, texts
+from relay_fsm.journal import texts
 from relay_fsm.journal.clock import SteadyClock
 from relay_fsm.journal.reading import read_journal
 from relay_fsm.journal.store import open_journal
@@ -91,22 +91,3 @@ def _mistake_in(home: Home) -> str:
             raise
         return str(error)
     return ""
-
-
-@click.command()
-def away() -> None:
-    """Send every prompt to the phone, until `back` or a typed prompt."""
-    _switch(True)
-    click.echo("Away is on. Prompts go to the phone until `relay-fsm back`, or until you type one.")
-
-
-@click.command()
-def back() -> None:
-    """Send prompts to the phone only while the computer is idle."""
-    _switch(False)
-    click.echo("Away is off.")
-
-
-def _switch(on: bool) -> None:
-    with open_journal(configured_home()) as journal, journal.write() as writer:
-        switches.set_away(writer, journal, on)

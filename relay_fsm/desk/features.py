@@ -30,6 +30,7 @@ class Feature:
     """Every method runs on the desk's thread, and must return at once."""
 
     is_busy = False  # it owes something, so the desk steps often and is slow to leave
+    is_awaited = False  # a program waits for it, so a channel that is down is tried again at once
 
     @property
     def has_deadlines(self) -> bool:

@@ -77,7 +77,8 @@ class Runner:
             self.is_stuck, self._pause = True, 1.0
         else:
             self.is_stuck = False
-        if any(prompt.is_waiting for prompt in self.desk.live):
+        is_awaited = any(feature.is_awaited for feature in self.desk.features)
+        if is_awaited or any(prompt.is_waiting for prompt in self.desk.live):
             self._hurry.set()
 
     def close(self) -> None:

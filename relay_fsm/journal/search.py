@@ -10,7 +10,7 @@ MAY_MATCH = r"""slot = 'request' AND (
     OR json GLOB '*\u[01df]*' OR instr(json, '\u212a'))"""
 
 # What a subject can say that its request does not.
-_OWN_WORDS = "hidden finished plan 0008 000c 000d"
+_OWN_WORDS = "hidden finished plan 0008 000a 000c 000d"
 
 
 def is_in(word: str, subject: str) -> bool:

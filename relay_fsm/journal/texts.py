@@ -10,7 +10,7 @@ from relay_fsm.core.chat import Chat
 from relay_fsm.core.compose import compose, compose_more
 from relay_fsm.core.display.safety import prose
 from relay_fsm.core.kinds import KINDS
-from relay_fsm.core.kinds.base import Unsupported
+from relay_fsm.core.kinds.base import BRIEF, Unsupported
 from relay_fsm.core.labels import Sighting, is_marked, label, with_name
 from relay_fsm.core.prompt import Prompt
 from relay_fsm.core.wording import Mention
@@ -19,6 +19,7 @@ from relay_fsm.journal.queries import Queries, Slot
 
 _SCREEN = Chat(limit=sys.maxsize)  # so everything is one part
 
+SUBJECT = 160  # characters, since a screen has more room than a chat
 UNSENT_LISTED = 86_400  # how long `status` lists what could not be sent
 
 
@@ -54,11 +55,11 @@ def _answer(journal: Queries, prompt: Prompt) -> str | None:
     return prose(f"{answer.receipt}: {answer.detail}" if has_words else answer.receipt)
 
 
-def subject_of(journal: Queries, prompt: Prompt) -> str:
+def subject_of(journal: Queries, prompt: Prompt, length: int = SUBJECT) -> str:
     """What it asks for, masked and on one line. Empty once erased."""
     stored = journal.stored_text(prompt.id, Slot.REQUEST)
     with suppress(Exception):  # erased, or too odd to render: its tag and tool must do
-        return KINDS[prompt.kind].brief(json.loads(stored))
+        return KINDS[prompt.kind].brief(json.loads(stored), length)
     return ""
 
 
@@ -66,7 +67,8 @@ def mention(journal: Queries, prompt: Prompt) -> Mention:
     """Its few words, for lists and endings."""
     answer = journal.answer(prompt.id)
     receipt = "" if answer is None else answer.receipt
-    return Mention(prompt, _named_label(journal, prompt), subject_of(journal, prompt), receipt)
+    brief = subject_of(journal, prompt, BRIEF)
+    return Mention(prompt, _named_label(journal, prompt), brief, receipt)
 
 
 def _named_label(journal: Queries, prompt: Prompt) -> str:

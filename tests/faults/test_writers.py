@@ -77,7 +77,8 @@ def test_a_suspended_lock_holder_stalls_no_hook_and_loses_no_reply(relay, phone)
         try:
             os.waitpid(holder.pid, os.WUNTRACED)
             phone.react(prompt.timestamp, "👍")
-            events = (subagent_bash(), result_of(bash("ls")), recorded("SessionStart.startup"))
+            assert relay.hook(result_of(bash("ls"))).output is None
+            events = (subagent_bash(), recorded("SessionStart.startup"))
             for hook in [relay.hook(event) for event in events]:
                 assert "hookSpecificOutput" not in (hook.output or {})
                 assert "another process has held" in hook.stderr

@@ -4,6 +4,9 @@ import regex
 
 from relay_fsm.core.display.masking import Dialect, Masks
 
+# Text is masked this far past a cut, since half a credential would not be recognised.
+MASKING_MARGIN = 4000
+
 # Controls, format and direction marks, odd spaces, and letters that draw nothing.
 _UNSEEN = regex.compile(r"[[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]--[ \n\t]]", regex.V1)
 # The joiners and selectors inside an emoji draw something, and prose is full of them.
@@ -40,9 +43,8 @@ def snippet(
     text: str, length: int, masks: Masks | None = None, dialect: Dialect = Dialect.PROSE
 ) -> str:
     """The start of the text, on one line."""
-    # Masked before it is cut, since half a credential would not be recognised.
-    line = " ".join(prose(text[: length + 4000], masks, dialect).split())
-    is_whole = len(line) <= length and len(text) <= length + 4000
+    line = " ".join(prose(text[: length + MASKING_MARGIN], masks, dialect).split())
+    is_whole = len(line) <= length and len(text) <= length + MASKING_MARGIN
     return line if is_whole else line[: length - 1].rstrip() + "…"
 
 

@@ -58,7 +58,7 @@ class Kind(Protocol):
 
     def show(self, request: Any, masks: Masks | None = None) -> Card: ...
 
-    def brief(self, request: Any) -> str:
+    def brief(self, request: Any, length: int = BRIEF) -> str:
         """A few words for lists and endings."""
 
     def more(self, request: Any, masks: Masks) -> Text:

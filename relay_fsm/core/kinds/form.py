@@ -208,8 +208,8 @@ def show(request: Request, masks: Masks | None = None) -> Card:
     return Card(f"has a form from {server}", body, how, polls, buttons, is_routine=not fields)
 
 
-def brief(request: Request) -> str:
-    return snippet(request["message"] or request["server"], BRIEF)
+def brief(request: Request, length: int = BRIEF) -> str:
+    return snippet(request["message"] or request["server"], length)
 
 
 def more(request: Request, masks: Masks) -> Text:

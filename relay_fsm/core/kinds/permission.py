@@ -8,6 +8,7 @@ from typing import Any, NotRequired, TypedDict
 from relay_fsm.core.chat import Button
 from relay_fsm.core.display.masking import Dialect, Masks
 from relay_fsm.core.display.safety import (
+    MASKING_MARGIN,
     exact,
     exact_argument,
     exact_name,
@@ -90,14 +91,15 @@ def show(request: Request, masks: Masks | None = None) -> Card:
     )
 
 
-def brief(request: Request) -> str:
+def brief(request: Request, length: int = BRIEF) -> str:
     if question := _plain_question(request):
-        return snippet(question, BRIEF)
+        return snippet(question, length)
     if "change" in request:
         place = _file(request)
         name = (place["real"] if place else request["change"]["path"]).rpartition("/")[2]
-        return snippet(f"{request['change']['verb']} {name}", BRIEF)
-    return snippet(request.get("command") or request["tool"], BRIEF, dialect=Dialect.SHELL)
+        return snippet(f"{request['change']['verb']} {name}", length)
+    words = request.get("command") or f"{request['tool']} {_target(request, length)}"
+    return snippet(words, length, dialect=Dialect.SHELL)
 
 
 def more(request: Request, masks: Masks) -> Text:
@@ -127,6 +129,16 @@ def read(request: Request, draft: None, move: Move) -> Answer | Pending:
 
 def _plain_question(request: Request) -> str:
     return request["arguments"]["question"] if request.get("is_plain") else ""
+
+
+def _target(request: Request, length: int) -> str:
+    """What another tool is used on: a file, or else its first argument that is text."""
+    for place in request.get("places", []):
+        return places.name(place["real"], request.get("root", "")).plain
+    for name, value in request["arguments"].items():
+        if isinstance(value, str):
+            return exact_argument(name, value[: length + MASKING_MARGIN], Masks())
+    return ""
 
 
 def _always(request: Request) -> Answer | Pending:

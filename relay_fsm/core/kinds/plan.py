@@ -44,9 +44,9 @@ def show(request: Request, masks: Masks | None = None) -> Card:
     return Card("has a plan for you to approve", body, how, (poll,))
 
 
-def brief(request: Request) -> str:
+def brief(request: Request, length: int = BRIEF) -> str:
     title = request["plan"].lstrip("# \n").partition("\n")[0]
-    return snippet(title, BRIEF) or "a plan"
+    return snippet(title, length) or "a plan"
 
 
 def more(request: Request, masks: Masks) -> Text:

@@ -66,8 +66,8 @@ def show(request: Request, masks: Masks | None = None) -> Card:
     return Card(wants, body, how, polls, is_routine=len(questions) == 1 and not takes_several)
 
 
-def brief(request: Request) -> str:
-    return snippet(" ".join(question["text"] for question in request["questions"]), BRIEF)
+def brief(request: Request, length: int = BRIEF) -> str:
+    return snippet(" ".join(question["text"] for question in request["questions"]), length)
 
 
 def more(request: Request, masks: Masks) -> Text:

@@ -23,9 +23,9 @@ def show(request: Request, masks: Masks | None = None) -> Card:
     return Card(wants, excerpt(request["message"], masks), how, buttons=buttons)
 
 
-def brief(request: Request) -> str:
+def brief(request: Request, length: int = BRIEF) -> str:
     first_line = request["message"].strip().partition("\n")[0]
-    return snippet(first_line.replace("**", "").replace("`", "").lstrip("# "), BRIEF) or "finished"
+    return snippet(first_line.replace("**", "").replace("`", "").lstrip("# "), length) or "finished"
 
 
 def more(request: Request, masks: Masks) -> Text:

@@ -50,7 +50,7 @@ class ContactTools(Feature):
 
     def step(self, now: float) -> None:
         ours = [r for r in requests.open_requests(self._journal) if r.action != requests.NOTIFY]
-        self.is_busy = bool(ours)
+        self.is_busy = self.is_awaited = bool(ours)
         for request in ours:
             if now >= request.deadline:
                 self._refuse(request.id, UNSURE if request.is_begun else requests.NOT_DONE)

@@ -24,7 +24,7 @@ class Notifier(Feature):
 
     def step(self, now: float) -> None:
         ours = [r for r in requests.open_requests(self._journal) if r.action == requests.NOTIFY]
-        self.is_busy = bool(ours)
+        self.is_busy = self.is_awaited = bool(ours)
         for request in ours:
             if request.is_begun:
                 if now >= request.deadline:
