@@ -56,7 +56,7 @@ mutants: .venv/installed-dev
 # Against a plain install, as users have: an editable one slows every start of Python.
 bench: .venv/installed-dev
 	@rm -rf build/bench build/lib && $(BIN)/python -m venv build/bench
-	@build/bench/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt .
+	@build/bench/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt '.[ui]'
 	@$(BIN)/python -m tests.benchmarks --python "$$PWD/build/bench/bin/python" $(ARGS)
 
 # The real clients, Claude Code's SDK, a driver for Chromium, and wheels to install from offline.

@@ -10,8 +10,10 @@ from pathlib import Path
 
 from relay_fsm.core.kinds.change import diff
 from tests.benchmarks.afternoon import WAYS, play
+from tests.benchmarks.commands import commands
 from tests.benchmarks.harness import bench, medians, row
 from tests.benchmarks.hooks import hooks, observers, sessions
+from tests.benchmarks.queries import queries
 
 
 def history(python, events):
@@ -23,6 +25,7 @@ def history(python, events):
         against = f"at {events:,} events against 1,000"
         row(f"Opening a prompt, {against}", "1.2x", f"{ask_large / ask_small:.2f}x")
         row(f"`status`, {against}", "1.2x", f"{status_large / status_small:.2f}x")
+        queries(small, large)
     with bench(python, events // 10) as tenth:
         times = f"{tenth.rebuild_time:.1f} s; {large.rebuild_time:.1f} s"
         row(f"Rebuild from {events // 10:,} and {events:,} events", "linear", times)
@@ -56,6 +59,7 @@ afternoon()
 hooks(arguments.python)
 observers(arguments.python)
 sessions(arguments.python)
+commands(arguments.python)
 display()
 if arguments.events:
     history(arguments.python, arguments.events)

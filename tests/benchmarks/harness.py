@@ -124,10 +124,10 @@ def bench(python, events=0):
             relay.close()
 
 
-def medians(*measures):
+def medians(*measures, rounds=ROUNDS):
     """Taken in turn, so that a slow spell of the machine falls on all of them alike."""
-    rounds = [[(rest(), measure())[1] for measure in measures] for _ in range(ROUNDS)]
-    return [statistics.median(column) for column in zip(*rounds, strict=True)]
+    taken = [[(rest(), measure())[1] for measure in measures] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*taken, strict=True)]
 
 
 def row(name, target, found):

@@ -1,14 +1,18 @@
 """What reading the history costs: `log`, `show`, `sql`, and the query behind the dashboard."""
 
 import time
+from functools import partial
 from pathlib import Path
 
 from relay_fsm.journal import history
 from relay_fsm.journal.reading import read_journal
-from tests.benchmarks.harness import medians, row
+from tests.benchmarks import harness
+from tests.benchmarks.harness import row
 from tests.benchmarks.history import RARE_PROJECT, RARE_SESSION
 
 ROWS = 30_000
+
+medians = partial(harness.medians, rounds=11)  # of whole commands, and there are many
 
 FILTERS = {
     "no filter": [{}],

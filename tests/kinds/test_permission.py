@@ -1,7 +1,8 @@
 import pytest
 
 from relay_fsm.core.display.text import Style
-from tests.support.payloads import bash, permission, plan, recorded
+from relay_fsm.journal.texts import subject_of
+from tests.support.payloads import PROJECT, bash, permission, plan, recorded
 
 TOKEN = "ghp_" + "aB3d" * 9
 ACCEPT_EDITS = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
@@ -202,3 +203,20 @@ def test_a_doubtful_yes_neither_allows_nor_denies(world, asked, text):
     hook = world.fire(asked())
     assert "Not used: send" in world.say(text, quote=hook.message)[0]
     assert hook.is_running
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "subject"),
+    [
+        ("Read", {"file_path": f"{PROJECT}/src/app.py"}, "Read src/app.py"),
+        (
+            "WebFetch",
+            {"url": "https://me:hunter22@example.com"},
+            "WebFetch https://me:‹hidden›@example.com",
+        ),
+        ("mcp__db__login", {"port": 5432, "password": "hunter22"}, "mcp__db__login ‹hidden›"),
+        ("mcp__db__list", {"limit": 5}, "mcp__db__list"),
+    ],
+)
+def test_a_subject_says_what_another_tool_is_used_on(world, tool, arguments, subject):
+    assert subject_of(world.journal, world.fire(permission(tool, arguments)).prompt) == subject

@@ -141,6 +141,6 @@ def test_a_plan_with_no_title_is_found(world):
 
 @pytest.mark.parametrize("word", [SECRET, "ghp_", "A1b2", "c_rl", "c%l", "%", "command", "beyond"])
 def test_nothing_but_the_subject_as_shown_is_found(world, word):
-    answered(world, bash(f"curl -u {SECRET} {'x ' * 30}beyond"))
+    answered(world, bash(f"curl -u {SECRET} {'x ' * 80}beyond"))
     assert page(world.journal, Filter(search="curl")).rows
     assert page(world.journal, Filter(search=word)).rows == []

@@ -24,7 +24,7 @@ def test_every_ending_is_listed_sent_or_not(relay, world):
         "Bash permission in project: answered (allow) after 10 s · rm -rf build",
         "Bash permission in project: answered (deny) after 20 s · rm -rf build",
         "Bash permission in project: answered (allow) after 90 s · rm -rf build",
-        "WebFetch permission in shop: answered (allow) after 5 s",
+        "WebFetch permission in shop: answered (allow) after 5 s · WebFetch https://example.com",
         "question in project: answered after 30 s · Which database?",
         "Bash permission in project: timed out after 5 min · make",
         "Bash permission in project: answered at the Mac, never sent",
