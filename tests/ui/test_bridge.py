@@ -11,8 +11,8 @@ def card(ui):
     return " ".join(re.sub(r"<.*?>", " ", section).split())
 
 
-def test_the_overview_shows_the_bridges_state(ui, relay):
-    assert card(ui) == "Chat bridge Off"
+def test_the_overview_shows_the_bridges_state_only_once_it_is_enabled(ui, relay):
+    assert "Chat bridge" not in ui.http.get("/").text
     relay.configure(bridge_enabled=True, allowed_contacts=["+15555550103"])
     config = BridgeConfig(load(relay.home, {}))
     with open_journal(relay.home) as journal:

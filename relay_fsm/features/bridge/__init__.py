@@ -61,7 +61,10 @@ class ChatBridge(FeatureSpec):
         from relay_fsm.ui.cards import render
         from .store import status_of
 
-        return render(__name__, bridge=status_of(journal, home, BridgeConfig(config), now))
+        config = BridgeConfig(config)
+        if not config.bridge_enabled:
+            return ""
+        return render(__name__, bridge=status_of(journal, home, config, now))
 
 
 SPEC = ChatBridge()
