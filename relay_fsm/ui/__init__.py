@@ -1,1 +1,1 @@
-"""The dashboard: Datasette, with one page of our own."""
+"""The dashboard: Datasette, with pages of our own."""

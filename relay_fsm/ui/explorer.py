@@ -3,8 +3,6 @@
 # mypy: disable-error-code="import-untyped"
 
 import asyncio
-import base64
-import hashlib
 import re
 import sqlite3
 from collections.abc import Callable
@@ -13,19 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from datasette.app import Datasette
-from datasette.database import Database
+from datasette.database import Database, QueryInterrupted
+from datasette.views import table as table_view
 
 from relay_fsm.core.display.safety import prose
 from relay_fsm.home import Home
 from relay_fsm.journal import reading
+from relay_fsm.ui.filters import JournalFilters
 
 FOLDER = Path(__file__).parent
-VIEWS = {
-    "outcomes_by_day": "Outcomes by day",
-    "waiting_time": "Waiting time by kind and project",
-    "asked_tools": "Most-asked tools",
-    "failures": "Failures",
-}
+PAGE_SIZE = 50  # rows
+LONGEST_QUERY = 5  # seconds
 _INNER_TABLES = ("posts", "heard", "flags", "log", "log_cursor", "_sqlite_migrations")
 # Text is stored unmasked, and SQL could take a credential apart before any mask saw it.
 # The salt would turn pseudonyms back into numbers.
@@ -54,12 +50,16 @@ class JournalDatabase(Database):  # type: ignore[misc]
         return table in await self.table_names()
 
     async def execute(self, sql: str, params: Any = None, *more: Any, **options: Any) -> Any:
+        # A person's query is always truncated, so this is Datasette counting a table for its
+        # heading. That reads all of history, and each page does without if it is interrupted.
+        if sql.startswith("select count(*) from ") and not options.get("truncate"):
+            raise QueryInterrupted(None, sql, params)
         is_only_explained = re.match(r"\s*explain\s", sql, re.IGNORECASE)
         if not is_only_explained and await self.execute_fn(
             lambda db: reading.opens(db, sql, params, PRIVATE_TABLES)
         ):
             raise sqlite3.OperationalError("Stored text is not served here: use `relay-fsm show`.")
-        return await super().execute(sql, params, *more, **options)
+        return await super().execute(sql, params, *more, **options | {"log_sql_errors": False})
 
     async def execute_fn(self, fn: Callable[[sqlite3.Connection], Any]) -> Any:
         def run() -> Any:
@@ -72,29 +72,18 @@ class JournalDatabase(Database):  # type: ignore[misc]
 def explorer(home: Home) -> Datasette:
     tables: dict[str, dict[str, Any]] = {name: {"hidden": True} for name in _INNER_TABLES}
     tables |= {"prompts": {"sort_desc": "number"}, "events": {"sort_desc": "seq"}}
+    table_view.Filters = JournalFilters  # Datasette's hook can add a filter, but not replace one
     datasette = Datasette(
-        metadata={
-            "extra_css_urls": ["/static/explorer.css"],
-            "databases": {"journal": {"tables": tables}},
-        },
+        metadata={"databases": {"journal": {"tables": tables}}},
         template_dir=str(FOLDER / "templates"),
         static_mounts=[("static", str(FOLDER / "static"))],
-        settings={"allow_download": False, "suggest_facets": False, "sql_time_limit_ms": 5000},
+        settings={
+            "allow_download": False,
+            "suggest_facets": False,
+            "default_page_size": PAGE_SIZE,
+            "sql_time_limit_ms": LONGEST_QUERY * 1000,
+        },
     )
     datasette.remove_database("_memory")
     datasette.add_database(JournalDatabase(datasette, home), name="journal")
     return datasette
-
-
-def script_hashes(datasette: Datasette) -> list[str]:
-    """Of the scripts in Datasette's own templates, which are the only inline ones that may run."""
-    env = datasette.jinja_env
-    sources = (
-        env.loader.get_source(env, name)[0].replace("{{ datasette_allow_facet }}", "true")
-        for name in ("_close_open_menus.html", "_codemirror_foot.html", "table.html")
-    )
-    return [
-        base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-        for source in sources
-        for script in re.findall(r"<script>(.*?)</script>", source, re.DOTALL)
-    ]

@@ -1,15 +1,12 @@
-"""What the overview page shows: how things stand, and the figures behind its two charts."""
+"""What the overview page shows: how things stand."""
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
-from statistics import median
+from datetime import date
 from typing import Any
 
 from relay_fsm import registry
 from relay_fsm.config import ConfigError, load
-from relay_fsm.core.explain import route, span
-from relay_fsm.core.prompt import State
+from relay_fsm.core.explain import route
 from relay_fsm.core.wording import Mention, age, mute_status
 from relay_fsm.desk.snapshot import snapshot
 from relay_fsm.home import Home
@@ -17,61 +14,11 @@ from relay_fsm.journal.clock import SteadyClock
 from relay_fsm.journal.queries import Queries
 from relay_fsm.journal.reading import read_journal
 from relay_fsm.journal.texts import texts_of
-from relay_fsm.ui import settings
-
-DAYS = 14
-# From the bottom of a column up.
-ENDINGS = {
-    State.ANSWERED: "Answered on the phone",
-    State.HANDED_BACK: "At the computer",
-    State.TIMED_OUT: "Timed out",
-    State.QUIETED: "Dropped",
-    State.FAILED: "Failed",
-}
+from relay_fsm.ui import charts, settings
 
 LISTED = 20  # open prompts
 LONGEST_TEXT = 4000  # characters
 DAY = 86_400
-
-
-@dataclass(frozen=True)
-class Day:
-    day: date
-    counts: Counter[str]  # by end state
-
-
-@dataclass(frozen=True)
-class Wait:
-    kind: str
-    answered: int
-    median: float
-
-    @property
-    def words(self) -> str:
-        return span(self.median)
-
-
-def outcomes(journal: Queries, today: date) -> list[Day]:
-    rows = journal.db.execute(
-        """SELECT date(ended, 'unixepoch', 'localtime'), state, count(*) FROM prompts
-        WHERE ended >= ? GROUP BY 1, 2""",
-        (_start(today),),
-    ).fetchall()
-    days = (today - timedelta(back) for back in reversed(range(DAYS)))
-    return [Day(day, Counter({s: n for d, s, n in rows if d == day.isoformat()})) for day in days]
-
-
-def waits(journal: Queries, today: date) -> list[Wait]:
-    sql = "SELECT kind, waited FROM prompts WHERE ended >= ? AND state = 'answered' ORDER BY kind"
-    by_kind = defaultdict(list)
-    for kind, waited in journal.db.execute(sql, (_start(today),)).fetchall():
-        by_kind[kind].append(waited)
-    found = (Wait(kind, len(times), median(times)) for kind, times in by_kind.items())
-    return sorted(found, key=lambda wait: -wait.answered)
-
-
-def _start(today: date) -> float:
-    return datetime.combine(today - timedelta(DAYS - 1), time()).timestamp()
 
 
 @dataclass(frozen=True)
@@ -90,8 +37,9 @@ def present(home: Home) -> dict[str, Any]:
         listed = sorted(seen.mentions, key=lambda mention: not mention.prompt.is_waiting)[:LISTED]
         prompts = [_open_prompt(journal, mention, now) for mention in listed]
         blocked = [_open_prompt(journal, mention, now) for mention in seen.blocked[:LISTED]]
-        sql = "SELECT count(*) FROM failures WHERE time >= ?"
-        [(failures,)] = journal.db.execute(sql, (now - DAY,)).fetchall()
+        # With max(), SQLite takes `error` from the row that has the latest time.
+        sql = "SELECT count(*), error, max(time) FROM failures WHERE time >= ?"
+        [(failures, last_error, _)] = journal.db.execute(sql, (now - DAY,)).fetchall()
     muted = mute_status(seen.muted_for) if seen.muted_for else ""
     context = {
         "seen": seen,
@@ -99,6 +47,7 @@ def present(home: Home) -> dict[str, Any]:
         "blocked": blocked,
         "muted": muted,
         "failures": failures,
+        "last_error": last_error,
     }
     try:
         config = load(home, {})
@@ -114,11 +63,8 @@ def present(home: Home) -> dict[str, Any]:
 
 
 def whole(home: Home) -> dict[str, Any]:
-    today = date.today()
     with read_journal(home) as journal:
-        days, waited = outcomes(journal, today), waits(journal, today)
-    tallest = max(day.counts.total() for day in days)
-    figures = {"days": days, "tallest": tallest, "endings": ENDINGS, "waits": waited}
+        figures = charts.figures(journal, date.today())
     return present(home) | figures
 
 

@@ -19,6 +19,12 @@ _NO_NUMBER = {
 _NEVER = "never"  # `null` in the file, for `escalation_seconds`
 
 
+class Refused(ConfigError):
+    def __init__(self, mistakes: Mapping[str, str]) -> None:
+        super().__init__("; ".join(mistakes.values()))
+        self.mistakes = mistakes  # by key
+
+
 @dataclass(frozen=True)
 class Field:
     key: str
@@ -53,14 +59,20 @@ def others(config: Config) -> dict[str, str]:
 def change(home: Home, edits: Mapping[str, str]) -> None:
     """Write all of these timing keys or none. Empty text removes a key, for its default."""
     load(home, {})  # a file with a mistake is left for its owner to mend
+    if not edits.keys() <= TIMING.keys():
+        raise ConfigError("only the timing keys can be changed here")
     stored = json.loads(home.config.read_bytes())
+    mistakes = {}
     for key, text in edits.items():
-        if key not in TIMING:
-            raise ConfigError("only the timing keys can be changed here")
-        if text.strip():
-            stored[key] = _read(key, text.strip())
-        else:
+        if not text.strip():
             stored.pop(key, None)
+            continue
+        try:
+            stored[key] = _read(key, text.strip())
+        except ValueError as error:
+            mistakes[key] = f'"{key}" must be {error}'
+    if mistakes:
+        raise Refused(mistakes)
     if edits:
         file.save(home.config, stored)
 
@@ -68,10 +80,7 @@ def change(home: Home, edits: Mapping[str, str]) -> None:
 def _read(key: str, text: str) -> float | None:
     if (key, text.lower()) == ("escalation_seconds", _NEVER):
         return None
-    try:
-        seconds: float = KEYS[key].reader(text)
-    except ValueError as error:
-        raise ConfigError(f'"{key}" must be {error}') from None
+    seconds: float = KEYS[key].reader(text)
     return int(seconds) if seconds.is_integer() else seconds
 
 

@@ -1,3 +1,4 @@
+import html
 import re
 
 import httpx
@@ -17,3 +18,14 @@ class Dashboard:
         token = re.search(r'name="csrftoken" value="(.*?)"', self.http.get("/").text)[1]
         data = {"csrftoken": token, **fields}
         return self.http.post(path, data=data, headers={"Origin": self.origin})
+
+    def rows(self, path, **arguments):
+        """The text of each cell of the page's table."""
+        response = self.http.get(path, params=arguments)
+        assert response.status_code == 200, response.text
+        rows = re.findall(r"(?s)<tr>(.*?)</tr>", response.text.partition("<tbody>")[2])
+        return [list(map(text_of, re.findall(r"(?s)<td.*?>(.*?)</td>", row))) for row in rows]
+
+
+def text_of(markup):
+    return " ".join(html.unescape(re.sub(r"(?s)<.*?>", "", markup)).split())

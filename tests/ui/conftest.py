@@ -33,8 +33,14 @@ def ui(locked):
 
 
 @pytest.fixture
-def page(locked):
-    """Chromium, signed in. Anything it complains of, or asks another host for, fails the test."""
+def page(browser, locked):
+    browser.goto(locked.link)
+    return browser
+
+
+@pytest.fixture
+def browser(locked):
+    """A page of Chromium. Anything it complains of, or asks another host for, is a failure."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     try:
         from playwright.sync_api import sync_playwright
@@ -50,7 +56,6 @@ def page(locked):
         page.on("console", lambda said: said.type == "error" and page.complaints.append(said.text))
         page.on("pageerror", lambda error: page.complaints.append(error))
         page.on("request", lambda request: requests.append(request.url))
-        page.goto(locked.link)
         yield page
         assert page.complaints == []
         assert [url for url in requests if not url.startswith(f"{locked.origin}/")] == []

@@ -1,4 +1,6 @@
+import html
 import math
+import re
 
 import psutil
 
@@ -63,6 +65,31 @@ def test_sql_cannot_write(ui, world):
     for sql in ("DELETE FROM texts", "WITH x AS (SELECT 1) UPDATE prompts SET state = 'answered'"):
         assert query(ui, sql).status_code == 400
     assert world.stored() == before
+
+
+def test_any_refused_query_comes_back_in_the_editor_with_the_reason(ui):
+    endless = "WITH n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
+    for sql, reason in {
+        "selct '</textarea>'": "must be a SELECT",
+        "DELETE FROM events": "must be a SELECT",
+        "SELECT * FROM pragma_optimize": "disallowed PRAGMA",
+        "SELECT nope": "no such column",
+        "SELECT 1; SELECT 2": "one statement",
+        "SELECT 1\0": "null character",
+        "SELECT * FROM texts": "not served here",
+        endless: "took over 5 seconds",
+    }.items():
+        response = ui.http.get("/journal", params={"sql": sql, "_timelimit": 200})
+        kept = re.search(r"(?s)<textarea.*?>(.*?)</textarea>", response.text)[1]
+        assert (response.status_code, html.unescape(kept)) == (400, sql)
+        assert reason in response.text, sql
+
+
+def test_a_count_that_a_person_asks_for_is_given(ui, world):
+    a_morning(world)
+    link = re.search(r'href="([^"]*)">Count them all', ui.http.get("/journal/events").text)[1]
+    assert f"<td>{world.journal.last_seq()}</td>" in ui.http.get(html.unescape(link)).text
+    assert query(ui, "select count(*) from prompts").json() == [{"count(*)": 7}]
 
 
 def test_no_read_outlasts_its_request(ui, world):

@@ -10,7 +10,8 @@ import psutil
 from tests.support.waiting import PATIENCE
 
 ROUTES = [
-    *("/", "/now", "/away", "/timing", "/static/overview.css", "/favicon.ico", "/nowhere"),
+    *("/", "/now", "/away", "/timing", "/static/live.js", "/favicon.ico", "/nowhere"),
+    *("/history", "/prompt/1"),
     *("/journal", "/journal.db", "/journal/prompts.json", "/journal.json?sql=select+1"),
     *("/-/versions.json", "/-/static/app.css", "/?token=", "/?token=wrong", "/?token=é"),
 ]
@@ -29,7 +30,7 @@ def test_every_route_is_behind_the_token(locked):
     for route in ROUTES:
         for method in ("GET", "POST"):
             response = locked.http.request(method, route, headers={"Origin": locked.origin})
-            assert (response.status_code, response.text[:13]) == (403, "Open the link"), route
+            assert (response.status_code, "Open the link" in response.text) == (403, True), route
 
 
 def test_the_token_works_once_and_is_not_the_cookie(locked):
@@ -43,6 +44,14 @@ def test_the_token_works_once_and_is_not_the_cookie(locked):
     )
     assert httpx.get(locked.link, trust_env=False).status_code == 403
     assert locked.http.get(locked.link, follow_redirects=True).status_code == 200
+
+
+def test_a_preview_or_a_wrong_token_from_another_site_signs_nobody_in(locked):
+    for headers in ({"Sec-Fetch-Dest": "image"}, {"Sec-Purpose": "prefetch"}):
+        assert locked.http.get(locked.link, headers=headers).status_code == 403
+    assert locked.http.get("/?token=x", headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
+    assert not locked.http.cookies
+    assert locked.http.get(locked.link).status_code == 302
 
 
 def test_another_local_servers_odd_cookie_does_no_harm(ui):
