@@ -7,6 +7,7 @@ import re
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ class JournalDatabase(Database):  # type: ignore[misc]
         db = reading.connect(self._home)
         reading.confine(db)
         db.row_factory = sqlite3.Row
-        db.text_factory = lambda data: prose(data.decode(errors="replace"))
+        db.text_factory = cache(lambda data: prose(_decoded(data)))  # columns repeat their values
         return db
 
     async def table_names(self) -> list[str]:
@@ -54,10 +55,7 @@ class JournalDatabase(Database):  # type: ignore[misc]
         # heading. That reads all of history, and each page does without if it is interrupted.
         if sql.startswith("select count(*) from ") and not options.get("truncate"):
             raise QueryInterrupted(None, sql, params)
-        is_only_explained = re.match(r"\s*explain\s", sql, re.IGNORECASE)
-        if not is_only_explained and await self.execute_fn(
-            lambda db: reading.opens(db, sql, params, PRIVATE_TABLES)
-        ):
+        if await self.execute_fn(lambda db: _reads_private_table(db, sql, params)):
             raise sqlite3.OperationalError("Stored text is not served here: use `relay-fsm show`.")
         return await super().execute(sql, params, *more, **options | {"log_sql_errors": False})
 
@@ -67,6 +65,16 @@ class JournalDatabase(Database):  # type: ignore[misc]
                 return fn(db)
 
         return await asyncio.to_thread(run)
+
+
+def _reads_private_table(db: sqlite3.Connection, sql: str, params: Any) -> bool:
+    db.text_factory = _decoded  # nothing that this reads is shown, and masking is slow
+    is_only_explained = re.match(r"\s*explain\s", sql, re.IGNORECASE)
+    return not is_only_explained and reading.opens(db, sql, params, PRIVATE_TABLES)
+
+
+def _decoded(data: bytes) -> str:
+    return data.decode(errors="replace")
 
 
 def explorer(home: Home) -> Datasette:
