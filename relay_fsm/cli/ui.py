@@ -1,6 +1,7 @@
 """`ui`."""
 
 import os
+import secrets
 import shlex
 import socket
 import sys
@@ -37,13 +38,15 @@ def ui(port: int, opens: bool) -> None:
             f"port {port}: {reason}; leave out --port for a free one"
         ) from None
 
-    from relay_fsm.ui.server import serve
-
-    def announce(link: str) -> None:
+    with listener, suppress(KeyboardInterrupt):
+        # The socket is listening, so a browser can be on its way while Datasette loads.
+        token = secrets.token_urlsafe(32)
+        link = f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}"
         click.echo(link)
         click.echo("This link signs in one browser, once. Ctrl-C ends the dashboard.", err=True)
         if opens:
             click.launch(link)
 
-    with listener, suppress(KeyboardInterrupt):
-        serve(home, listener, announce)
+        from relay_fsm.ui.server import serve
+
+        serve(home, listener, token)

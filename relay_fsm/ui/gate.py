@@ -30,16 +30,15 @@ _HEADERS = {
 
 
 class Gate:
-    def __init__(self, datasette: Datasette, port: int) -> None:
+    def __init__(self, datasette: Datasette, port: int, token: str) -> None:
         self._app = datasette.app()
         self._templates = datasette.jinja_env
         self._hosts = [
             name if port == 80 else f"{name}:{port}" for name in ("127.0.0.1", "localhost")
         ]
-        self._token: str | None = secrets.token_urlsafe(32)
+        self._token: str | None = token
         self._session = secrets.token_urlsafe(32)
         self._cookie = f"relay_fsm_{port}"  # a host's ports share its cookies
-        self.link = f"http://{self._hosts[0]}/?token={self._token}"
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:

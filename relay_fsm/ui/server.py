@@ -3,7 +3,6 @@
 # mypy: disable-error-code="import-untyped"
 
 import socket
-from collections.abc import Callable
 
 import uvicorn
 from datasette.plugins import DEFAULT_PLUGINS, pm
@@ -15,8 +14,8 @@ from relay_fsm.ui.gate import Gate
 from relay_fsm.ui.pages import Pages
 
 
-def serve(home: Home, listener: socket.socket, announce: Callable[[str], None]) -> None:
-    """Serve on a socket that is listening already, so the link works as soon as it is announced."""
+def serve(home: Home, listener: socket.socket, token: str) -> None:
+    """Serve on a socket that is listening already. The token signs in one browser."""
     # A Datasette plugin that happens to be installed could write, or load from the network.
     for name, plugin in pm.list_name_plugin():
         if name not in DEFAULT_PLUGINS:
@@ -27,7 +26,7 @@ def serve(home: Home, listener: socket.socket, announce: Callable[[str], None]) 
     datasette.jinja_env.filters |= display.FILTERS
     pm.register(display)
     pm.register(Pages(home, datasette))
-    gate = Gate(datasette, listener.getsockname()[1])
+    gate = Gate(datasette, listener.getsockname()[1], token)
     config = uvicorn.Config(
         gate,
         lifespan="off",
@@ -36,5 +35,4 @@ def serve(home: Home, listener: socket.socket, announce: Callable[[str], None]) 
         log_level="warning",  # an access log would hold the token
         timeout_graceful_shutdown=2,
     )
-    announce(gate.link)
     uvicorn.Server(config).run([listener])
