@@ -23,7 +23,10 @@ from relay_fsm.ui.filters import JournalFilters
 FOLDER = Path(__file__).parent
 PAGE_SIZE = 50  # rows
 LONGEST_QUERY = 5  # seconds
-_INNER_TABLES = ("posts", "heard", "flags", "log", "log_cursor", "_sqlite_migrations")
+_INNER_TABLES = (
+    *("posts", "heard", "flags", "log", "log_cursor", "requests", "_sqlite_migrations"),
+    *("session_states", "session_orders", "bridge_senders", "bridge_turns"),
+)
 # Text is stored unmasked, and SQL could take a credential apart before any mask saw it.
 # The salt would turn pseudonyms back into numbers.
 PRIVATE_TABLES = ("texts", "bridge_salt")

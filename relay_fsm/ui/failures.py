@@ -39,7 +39,7 @@ _NAMES = {
         DatabaseError JournalError OperationalError""",
 }
 _ADVICE = {name: sentence for sentence, names in _NAMES.items() for name in names.split()}
-UNFORESEEN = "The relay met an unexpected error. Run `relay-fsm doctor`, and look in desk.log."
+UNFORESEEN = "Something unexpected went wrong. Run `relay-fsm doctor`, and report it if it recurs."
 
 
 def advice(name: str | None) -> str:

@@ -52,7 +52,12 @@ class Pages:
         if exception.title == "SQL Interrupted":
             error = f"That took over {LONGEST_QUERY} seconds. `relay-fsm sql` has no such limit."
         if request.path == "/journal" and (sql := request.args.get("sql")):
-            return self._render(request, "query.html", 400, query={"sql": sql}, error=error)
+            names = (name for name in request.args if name != "sql" and not name.startswith("_"))
+            typed = {
+                "query": {"sql": sql},
+                "named_parameter_values": {name: request.args[name] for name in names},
+            }
+            return self._render(request, "query.html", 400, error=error, **typed)
         return self._render(request, "error.html", 400, title="That cannot be shown", error=error)
 
     async def overview(self, request: Request) -> Response:

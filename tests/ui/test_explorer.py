@@ -83,6 +83,7 @@ def test_any_refused_query_comes_back_in_the_editor_with_the_reason(ui):
         kept = re.search(r"(?s)<textarea.*?>(.*?)</textarea>", response.text)[1]
         assert (response.status_code, html.unescape(kept)) == (400, sql)
         assert reason in response.text, sql
+    assert 'name="n" value="7"' in ui.http.get("/journal?sql=selct+:n&n=7").text
 
 
 def test_a_count_that_a_person_asks_for_is_given(ui, world):

@@ -97,7 +97,7 @@ def test_a_failure_is_put_in_words_with_advice_wherever_it_shows(ui, world):
     world.journal.append(hook.prompt.id, Failed(Why.SEND_FAILED, "ConnectionRefusedError"))
     for path in ("/", "/journal/failures", f"/prompt/{hook.prompt.id}"):
         assert "could not be reached. Check the network" in ui.http.get(path).text, path
-    assert ui.rows("/journal/failures")[1][-1].endswith("look in desk.log. <Odd>")
+    assert ui.rows("/journal/failures")[1][-1].endswith("report it if it recurs. <Odd>")
 
 
 @pytest.mark.parametrize("name", ["BadToken", "Outdated", "DeskStopped", "Muted", "ChatChanged"])
