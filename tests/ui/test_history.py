@@ -85,7 +85,7 @@ def test_a_prompt_whose_text_is_erased_reads_well(ui, world):
     upkeep.erase(world.journal, math.inf)
     assert subjects(ui) == ["Bash permission no text kept"]
     page = text_of(ui.http.get(f"/prompt/{hook.prompt.id}").text)
-    assert ("No text is kept" in page, "answered (allow)" in page) == (True, True)
+    assert ("text has been erased" in page, "answered (allow)" in page) == (True, True)
     assert not re.search("needle|None", page)
     assert ui.http.get(f"/prompt/{hook.tag}").status_code == 404  # a tag is used again in time
 
