@@ -13,6 +13,7 @@ from datasette import hookimpl
 from markupsafe import Markup, escape
 
 from relay_fsm.core import explain
+from relay_fsm.core.display.row import one_line
 from relay_fsm.journal.dates import readable
 from relay_fsm.ui.failures import advice
 
@@ -68,7 +69,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "caveat": explain.caveat,
     "decision": explain.decision,
     "heading": explain.title,
-    "one_line": explain.one_line,
+    "one_line": one_line,
     "result": explain.result,
     "route": explain.route,
     "span": explain.span,
