@@ -23,10 +23,6 @@ from relay_fsm.ui.filters import JournalFilters
 FOLDER = Path(__file__).parent
 PAGE_SIZE = 50  # rows
 LONGEST_QUERY = 5  # seconds
-_INNER_TABLES = (
-    *("posts", "heard", "flags", "log", "log_cursor", "requests", "_sqlite_migrations"),
-    *("session_states", "session_orders", "bridge_senders", "bridge_turns"),
-)
 # Text is stored unmasked, and SQL could take a credential apart before any mask saw it.
 # The salt would turn pseudonyms back into numbers.
 PRIVATE_TABLES = ("texts", "bridge_salt")
@@ -80,9 +76,18 @@ def _decoded(data: bytes) -> str:
     return data.decode(errors="replace")
 
 
+def schema(home: Home) -> dict[str, Any]:
+    """For the editor's page, the columns of each view and table that can be read there."""
+    sql = """SELECT source.name, source.type, group_concat(field.name, ', ')
+        FROM sqlite_master AS source, pragma_table_info(source.name) AS field
+        GROUP BY source.name ORDER BY source.type DESC, source.name"""
+    with reading.read_journal(home) as journal:
+        rows = journal.db.execute(sql).fetchall()
+    return {"schema": [row for row in rows if row[0] not in PRIVATE_TABLES]}
+
+
 def explorer(home: Home) -> Datasette:
-    tables: dict[str, dict[str, Any]] = {name: {"hidden": True} for name in _INNER_TABLES}
-    tables |= {"prompts": {"sort_desc": "number"}, "events": {"sort_desc": "seq"}}
+    tables = {"prompts": {"sort_desc": "number"}, "events": {"sort_desc": "seq"}}
     table_view.Filters = JournalFilters  # Datasette's hook can add a filter, but not replace one
     datasette = Datasette(
         metadata={"databases": {"journal": {"tables": tables}}},

@@ -11,6 +11,7 @@ from datasette import hookimpl
 from datasette.app import Datasette
 from datasette.utils.asgi import NotFound, Request, Response
 from datasette.views.base import DatasetteError
+from datasette.views.database import DatabaseView
 
 from relay_fsm.config import ConfigError
 from relay_fsm.home import Home, HomeError
@@ -18,7 +19,8 @@ from relay_fsm.journal.database import JournalError
 from relay_fsm.journal.store import open_journal
 from relay_fsm.journal.switches import set_away
 from relay_fsm.ui import history, overview, settings
-from relay_fsm.ui.explorer import LONGEST_QUERY
+from relay_fsm.ui.explorer import LONGEST_QUERY, schema
+from relay_fsm.ui.gate import Send
 
 _TROUBLES = (ConfigError, HomeError, JournalError, OSError)
 
@@ -39,6 +41,7 @@ class Pages:
             (r"^/timing$", self.timing),
             (r"^/history$", self.history),
             (r"^/prompt/(?P<id>[^/]+)$", self.prompt),
+            (r"^/(?P<database>journal)(\.(?P<format>\w+))?$", self.journal),
         ]
 
     @hookimpl
@@ -78,6 +81,12 @@ class Pages:
             return found
 
         return await self._show(request, "prompt.html", gather)
+
+    async def journal(self, request: Request, send: Send) -> Response:
+        """Datasette runs the queries. Its own front page would take sixty to list the tables."""
+        if request.args.get("sql") or request.url_vars["format"]:
+            return await DatabaseView.as_view(self._datasette)(request, send)
+        return await self._show(request, "editor.html", schema)
 
     async def away(self, request: Request) -> Response:
         if request.method != "POST":

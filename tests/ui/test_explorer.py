@@ -30,6 +30,13 @@ def test_every_page_and_view_is_there(ui, world):
     }
 
 
+def test_the_editor_lists_the_columns_of_what_it_can_read(ui):
+    listed, _, inner = ui.http.get("/journal").text.partition("inner tables")
+    assert "tool, asked, sent, allowed, denied" in listed
+    assert re.findall(r"<code>(events|posts|texts)<", listed) == ["events"]
+    assert re.findall(r"<code>(events|posts|texts)<", inner) == ["posts"]
+
+
 def test_stored_text_is_out_of_reach(ui, world):
     world.fire(bash("echo needle"))
     for sql in (
