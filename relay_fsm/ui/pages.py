@@ -41,7 +41,7 @@ class Pages:
             (r"^/timing$", self.timing),
             (r"^/history$", self.history),
             (r"^/prompt/(?P<id>[^/]+)$", self.prompt),
-            (r"^/(?P<database>journal)(\.(?P<format>\w+))?$", self.journal),
+            (r"^/(?P<database>journal)(?P<format>)$", self.journal),  # as DatabaseView needs
         ]
 
     @hookimpl
@@ -84,7 +84,7 @@ class Pages:
 
     async def journal(self, request: Request, send: Send) -> Response:
         """Datasette runs the queries. Its own front page would take sixty to list the tables."""
-        if request.args.get("sql") or request.url_vars["format"]:
+        if request.args.get("sql"):
             return await DatabaseView.as_view(self._datasette)(request, send)
         return await self._show(request, "editor.html", schema)
 
