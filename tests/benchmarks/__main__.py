@@ -11,6 +11,7 @@ from pathlib import Path
 from relay_fsm.core.kinds.change import diff
 from tests.benchmarks.afternoon import WAYS, play
 from tests.benchmarks.commands import commands
+from tests.benchmarks.dashboard import dashboard
 from tests.benchmarks.harness import bench, medians, row
 from tests.benchmarks.hooks import hooks, observers, sessions
 from tests.benchmarks.queries import queries
@@ -26,6 +27,7 @@ def history(python, events):
         row(f"Opening a prompt, {against}", "1.2x", f"{ask_large / ask_small:.2f}x")
         row(f"`status`, {against}", "1.2x", f"{status_large / status_small:.2f}x")
         queries(small, large)
+        dashboard(small, large)
     with bench(python, events // 10) as tenth:
         times = f"{tenth.rebuild_time:.1f} s; {large.rebuild_time:.1f} s"
         row(f"Rebuild from {events // 10:,} and {events:,} events", "linear", times)

@@ -5,7 +5,7 @@ import time
 from contextlib import closing, contextmanager
 from functools import partial
 
-from tests.benchmarks.harness import medians, row
+from tests.benchmarks.harness import few_medians, medians, row
 from tests.support.dashboard import Dashboard
 
 PAGES = {
@@ -29,7 +29,7 @@ PAGES = {
 
 
 def dashboard(small, large):
-    base, link, page = medians(large.baseline, partial(to_link, large), partial(to_page, large))
+    base, link, page = few_medians(large.baseline, partial(to_link, large), partial(to_page, large))
     row(
         "`ui` to its printed link; to its first page",
         "",

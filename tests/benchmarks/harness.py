@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from relay_fsm.journal import upkeep
@@ -17,6 +18,7 @@ from tests.support.relay import Relay, command_for
 from tests.support.signal import BOT, OWNER, SignalStandin
 
 ROUNDS = 40
+FEW_ROUNDS = 11  # for what is slow, or has many rows
 CALL = {
     "type": "assistant",
     "message": {"content": [{"type": "tool_use", "name": "Bash", "input": {}}]},
@@ -128,6 +130,9 @@ def medians(*measures, rounds=ROUNDS):
     """Taken in turn, so that a slow spell of the machine falls on all of them alike."""
     taken = [[(rest(), measure())[1] for measure in measures] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*taken, strict=True)]
+
+
+few_medians = partial(medians, rounds=FEW_ROUNDS)
 
 
 def row(name, target, found):

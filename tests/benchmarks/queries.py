@@ -1,18 +1,14 @@
 """What reading the history costs: `log`, `show`, `sql`, and the query behind the dashboard."""
 
 import time
-from functools import partial
 from pathlib import Path
 
 from relay_fsm.journal import history
 from relay_fsm.journal.reading import read_journal
-from tests.benchmarks import harness
-from tests.benchmarks.harness import row
+from tests.benchmarks.harness import few_medians, row
 from tests.benchmarks.history import RARE_PROJECT, RARE_SESSION
 
 ROWS = 30_000
-
-medians = partial(harness.medians, rounds=11)  # of whole commands, and there are many
 
 FILTERS = {
     "no filter": [{}],
@@ -25,7 +21,7 @@ FILTERS = {
 
 def queries(small, large):
     """`small` and `large` are benches with a short journal and a long one."""
-    base, *times = medians(
+    base, *times = few_medians(
         large.baseline,
         _command(large, "log"),
         _command(large, "show"),
@@ -39,7 +35,7 @@ def queries(small, large):
     today = _ratio(*(_log(b, since="today", verdict="allow") for b in (large, small)))
     row("`log --since today --verdict allow`, the same", "1.2x", f"{today:.2f}x")
     for name, filters in FILTERS.items():
-        pairs = [medians(_page(large, wanted), _page(small, wanted)) for wanted in filters]
+        pairs = [few_medians(_page(large, wanted), _page(small, wanted)) for wanted in filters]
         long, short = max(pairs, key=lambda pair: pair[0] / pair[1])
         found = f"{long / short:.2f}x ({long * 1000:.1f} ms)"
         row(f"A page of history with {name}, long journal against short", "1.2x", found)
@@ -57,7 +53,7 @@ def _export(b):
 
 
 def _ratio(measure, baseline):
-    measured, base = medians(measure, baseline)
+    measured, base = few_medians(measure, baseline)
     return measured / base
 
 
