@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from tests.support.offline import go_offline
 from tests.support.relay import Relay, shielded
 from tests.support.signal import BOT, OWNER, SignalStandin
+from tests.support.telegram import TelegramStandin
 from tests.support.world import World
 
 go_offline()
@@ -48,6 +49,12 @@ def mode():
 def phone(mode):
     with SignalStandin(mode) as standin:
         yield standin
+
+
+@pytest.fixture
+def telegram():
+    with TelegramStandin() as telegram:
+        yield telegram
 
 
 @pytest.fixture

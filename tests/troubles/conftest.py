@@ -4,7 +4,6 @@ import pytest
 
 from tests.support.payloads import bash
 from tests.support.relay import Relay
-from tests.support.telegram import TelegramStandin
 
 
 @pytest.fixture
@@ -14,12 +13,6 @@ def waiting(relay, phone):
     hook.prompt = phone.wait_for_text("rm -rf").timestamp
     hook.tag = relay.wait_for_row("SELECT tag FROM waiting")["tag"]
     return hook
-
-
-@pytest.fixture
-def telegram():
-    with TelegramStandin() as telegram:
-        yield telegram
 
 
 @pytest.fixture

@@ -6,13 +6,7 @@ from relay_fsm.adapters.channels.telegram import TelegramConfig
 from relay_fsm.adapters.channels.telegram.api import CALL_TIME
 from relay_fsm.adapters.channels.telegram.channel import open_telegram
 from relay_fsm.home import Home
-from tests.support.telegram import OWNER_ID, TOKEN, TelegramStandin
-
-
-@pytest.fixture
-def telegram():
-    with TelegramStandin() as telegram:
-        yield telegram
+from tests.support.telegram import OWNER_ID, TOKEN
 
 
 @pytest.fixture
