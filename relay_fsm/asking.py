@@ -186,14 +186,16 @@ def record_evidence(
     session: str,
     is_attended: bool,
     effect_of: Callable[[Answer | None], str],
+    age: float = 0,
 ) -> None:
-    """Settle what an event at the computer settles.
+    """Settle what an event at the computer settles, which came `age` seconds ago.
 
     `effect_of` says what a result will show if that answer was the one that counted.
     """
-    seen = journal.clock()  # it says nothing of a prompt that opens while this waits for the lock
+    seen = journal.clock() - age  # it says nothing of what has happened since
     with journal.write() as writer:
-        if isinstance(evidence, ev.Typed) and is_attended:
+        is_back = isinstance(evidence, ev.Typed) and is_attended
+        if is_back and not journal.has_since(e.Flagged(e.AWAY, True), seen):
             writer.append(None, e.Flagged(e.AWAY, False))
         unsettled = [prompt for prompt in journal.unsettled(session) if prompt.opened <= seen]
         expected = {

@@ -10,6 +10,8 @@ import click
 from relay_fsm import __version__, registry
 from relay_fsm.registry import Commands
 
+INTERRUPTED = 130  # click would exit with 1, which from `ask` means no
+
 EVERYDAY: Commands = {
     "setup": (".setup.command", "Connect your phone and try a prompt."),
     "doctor": (".doctor.command", "Check that everything works, and say what to do if not."),
@@ -68,6 +70,13 @@ class _Commands(click.Group):
                 formatter.write_dl([(name, summary) for name, (_, summary) in commands.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return self._invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo("\nAborted!", err=True)
+            ctx.exit(INTERRUPTED)
+
+    def _invoke(self, ctx: click.Context) -> Any:
         # Here, since `--help` and `--version` never get this far.
         from relay_fsm.config import ConfigError
         from relay_fsm.home import HomeError

@@ -158,15 +158,14 @@ class DeskProcess:
         """What stands in the desk's way, as it last said."""
         return report.trouble if (report := self.report()) else ""
 
-    def trouble_for(self, session: str) -> str:
-        """The same, for a session that starts. It does not wait for a desk to start too.
+    def trouble_for(self, session: str, timeout: float = 0) -> str:
+        """The same, for a session that starts. A desk that is starting too gets `timeout` s.
 
         While the desk has yet to find out, the marker `run/warn.ID` has the session ask again.
         """
         marker = self._warning(session)
-        if self.trouble():  # which what the session offered may be about to mend
-            system.wait_for(self._settled_report, RETRY_TIME)
-        report = self._settled_report()
+        # The session's PATH or proxy may be about to mend what is known to be wrong.
+        report = system.wait_for(self._settled_report, RETRY_TIME if self.trouble() else timeout)
         if report is None and self.is_running():
             marker.touch(mode=0o600)
             return ""

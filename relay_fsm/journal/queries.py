@@ -7,9 +7,9 @@ from itertools import starmap
 from sqlite3 import Connection
 from typing import Any
 
-from relay_fsm.core.events import ChatMessage, Entry
+from relay_fsm.core.events import ChatMessage, Entry, Event
 from relay_fsm.core.prompt import Answer, Prompt
-from relay_fsm.journal.codec import PROMPT_FIELDS, decode, revive
+from relay_fsm.journal.codec import PROMPT_FIELDS, decode, encode, revive
 
 _SELECT_PROMPTS = f"SELECT {PROMPT_FIELDS} FROM prompts"
 _PAGE = 2000
@@ -137,6 +137,12 @@ class Queries:
 
     def has_heard(self, key: str | None) -> bool:
         return bool(self._value("SELECT 1 FROM heard WHERE key = ?", key))
+
+    def has_since(self, event: Event, time: float) -> bool:
+        """Whether that very event came after the time. It reads no further back."""
+        sql = """SELECT 1 FROM events WHERE type = ? AND data = ? AND seq > coalesce(
+            (SELECT seq FROM events WHERE time <= ? ORDER BY seq DESC LIMIT 1), 0)"""
+        return bool(self._value(sql, *encode(event), time))
 
     def flag(self, flag: str) -> bool:
         return bool(self._value("SELECT 1 FROM flags WHERE flag = ?", flag))

@@ -18,7 +18,7 @@ from tests.support.proxy import AUTHORITY, HOST, URL, Proxy, trusting
 from tests.support.rest import RestStandin
 from tests.support.signal import BOT, OWNER
 from tests.support.signal.listener import Listener
-from tests.support.telegram import BOT_NAME, TOKEN, TelegramStandin
+from tests.support.telegram import BOT_NAME, TOKEN
 
 
 @pytest.fixture(autouse=True)
@@ -27,12 +27,6 @@ def surroundings(monkeypatch, tmp_path):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("SSL_CERT_FILE", trusting(tmp_path)["SSL_CERT_FILE"])
     monkeypatch.setattr(proxies, "_known", [])
-
-
-@pytest.fixture
-def telegram():
-    with TelegramStandin() as telegram:
-        yield telegram
 
 
 @pytest.fixture

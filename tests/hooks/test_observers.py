@@ -8,7 +8,6 @@ import pytest
 
 from relay_fsm.adapters.clients.claude_code.order import LONGEST_TURN
 from tests.support.payloads import bash, recorded, result_of, turn
-from tests.support.waiting import wait_until
 
 TYPED = recorded("UserPromptSubmit")
 
@@ -34,12 +33,6 @@ def gate(relay):
 def age(relay):
     for marker in relay.home.run.glob("observer.*"):
         os.utime(marker, (0, time.time() - LONGEST_TURN))
-
-
-def keep_fresh(relay):
-    """However slow the machine, so that only finishing ends an observer's turn."""
-    for marker in relay.home.run.glob("observer.*"):
-        os.utime(marker, (0, time.time() + 3600))
 
 
 @pytest.mark.parametrize(
@@ -71,7 +64,6 @@ def test_a_result_that_overrules_the_phone_is_not_overtaken(relay, phone, gate):
     phone.react(phone.wait_for_text("rm -rf").timestamp, "👎")
     assert asking.decision["behavior"] == "deny"
     relay.hook(result_of(bash()), **gate.holds).release()
-    keep_fresh(relay)
     later = relay.hook(TYPED).release()  # which alone would settle it as the phone had it
     relay.hook(recorded("SessionStart.startup", session_id="other")).finish()  # takes as long
 
@@ -86,7 +78,8 @@ def test_an_observer_never_settles_a_prompt_that_came_after_it(relay, phone, gat
     relay.hook(turn())
     phone.wait_for_text("All done")
     observer = relay.hook(TYPED, **gate.holds).release()
-    (age if is_stuck else keep_fresh)(relay)
+    if is_stuck:
+        age(relay)
     asking = relay.hook(bash())
     relay.hook(bash("ls -l", session_id="other"))  # another session's waits for nobody
     phone.wait_for_text("ls -l")
@@ -95,6 +88,45 @@ def test_an_observer_never_settles_a_prompt_that_came_after_it(relay, phone, gat
 
     gate.open()
 
-    wait_until(lambda: not observer.has_processes, "the observer to end")
+    observer.finish()
     phone.react(phone.wait_for_text("rm -rf").timestamp, "👍")
     assert asking.decision == {"behavior": "allow"}
+
+
+def test_an_observer_that_was_overtaken_still_settles_what_came_before_it(relay, gate):
+    asking = relay.hook(bash())
+    relay.wait_for_row("SELECT 1 FROM waiting")
+    relay.hook(result_of(bash()), **gate.holds).release()
+    relay.hook(result_of(bash("ls"))).finish()  # which gives up on it
+
+    gate.open()
+
+    assert (asking.output, relay.outcomes(1)) == (None, ["answered at the Mac"])
+
+
+def test_a_typed_prompt_undoes_no_later_stop_or_away(relay, phone, gate):
+    relay.hook(recorded("SessionStart.startup")).finish()
+    relay.hook(bash())
+    prompt = phone.wait_for_text("rm -rf")
+    observer = relay.hook(TYPED, **gate.holds).release()
+    relay.cli("away")
+    phone.say("stop", quote=prompt.timestamp)
+    relay.wait_for_row("SELECT 1 FROM sessions WHERE state = 'stopping'")
+
+    gate.open()
+
+    observer.finish()
+    assert relay.sql("SELECT state FROM sessions") == [{"state": "stopping"}]
+    assert {"flag": "away"} in relay.sql("SELECT flag FROM flags")
+
+
+def test_a_headless_run_that_ends_before_its_start_is_recorded_is_closed(relay, gate):
+    relay.home.secure()
+    headless = {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}
+    relay.hook(recorded("SessionStart.startup"), **gate.holds, **headless).release()
+    end = relay.hook(recorded("SessionEnd.exit"), **headless).release()
+
+    gate.open()
+
+    end.finish()
+    assert relay.sql("SELECT state FROM sessions") == [{"state": "closed"}]

@@ -215,8 +215,16 @@ def test_a_doubtful_yes_neither_allows_nor_denies(world, asked, text):
             "WebFetch https://me:‹hidden›@example.com",
         ),
         ("mcp__db__login", {"port": 5432, "password": "hunter22"}, "mcp__db__login ‹hidden›"),
+        (
+            "mcp__db__load",
+            {"data": f"jwt eyJhbGciOiJIUzI1NiJ9.eyJ{'a1B2' * 2000}.c2ln"},
+            "mcp__db__load jwt",
+        ),
+        ("Bash", {"command": f"echo{' ' * 4140}{TOKEN}"}, "echo…"),
         ("mcp__db__list", {"limit": 5}, "mcp__db__list"),
     ],
 )
-def test_a_subject_says_what_another_tool_is_used_on(world, tool, arguments, subject):
+def test_a_subject_says_what_a_tool_is_used_on_and_holds_no_part_of_a_secret(
+    world, tool, arguments, subject
+):
     assert subject_of(world.journal, world.fire(permission(tool, arguments)).prompt) == subject

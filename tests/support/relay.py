@@ -69,15 +69,6 @@ class HookProcess:
         return any(self._run.glob(f"observer.*.{self.process.pid}"))
 
     @property
-    def has_processes(self):
-        def is_its(process):
-            with suppress(psutil.Error, OSError):
-                is_alive = process.status() != psutil.STATUS_ZOMBIE
-                return is_alive and os.getpgid(process.pid) == self.process.pid
-
-        return any(map(is_its, psutil.process_iter()))
-
-    @property
     def python(self):
         return wait_until(psutil.Process(self.process.pid).children, "the hook's Python")[0]
 

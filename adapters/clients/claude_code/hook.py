@@ -29,6 +29,7 @@ WAKE = 75  # the launcher turns this into the client's 2
 # Seconds to wait for the journal's lock, by whether the session is kept waiting meanwhile.
 BLOCKING, BRIEF, UNHURRIED = 5.0, 2.0, 20.0
 
+DESK_START = 1.0  # for a new desk to find what is wrong at once, such as a missing program
 WAKE_SPACING = 2.0  # the client holds back the ninth wake-up in a row that comes any sooner
 
 UNREACHABLE = "relay-fsm cannot reach your phone."
@@ -41,7 +42,7 @@ SESSION_HINT = (
 Opener = Callable[[], AbstractContextManager[Journal]]
 
 
-def main(event: str = "unknown", *markers: str) -> int:
+def main(event: str = "unknown", own_marker: str = "", *ahead: str) -> int:
     home = Home.find()
     if not home.config.exists():
         return 0
@@ -52,8 +53,9 @@ def main(event: str = "unknown", *markers: str) -> int:
         event = payload.event
         handler = requests.kind_of(payload) or event
         client = Client(os.environ)
-        if not order.wait_for_turn(*markers):
-            return 0
+        order.wait_for_turn(ahead)
+        if own_marker:
+            payload.age = max(0.0, order.age(own_marker))
         output = _steer(home, payload, client)
         output = output or _handle(home, payload, _configure(home, payload, client), client)
     except Exception as error:
@@ -80,8 +82,10 @@ def _steer(home: Home, payload: Payload, client: Client) -> Output | None:
 
 def _may_be_steered(home: Home, payload: Payload) -> bool:
     """By the same markers as the launcher goes by, which spares most hooks the feature's code."""
-    marker = "tell" if payload.event in ("FileChanged", "SessionEnd") else "stop"
-    return (home.run / f"{marker}.{payload.session}").exists()
+    if payload.event in ("FileChanged", "SessionEnd"):
+        return (home.run / f"tell.{payload.session}").exists()
+    # An observer's launcher saw no stop, so any stop is newer than its event.
+    return payload.age is None and (home.run / f"stop.{payload.session}").exists()
 
 
 def _configure(home: Home, payload: Payload, client: Client) -> Config:
@@ -133,7 +137,7 @@ def _handle(home: Home, payload: Payload, config: Config, client: Client) -> Out
     if take_note(home, payload, config, client, partial(open_journal, home, BRIEF)):
         DeskProcess(home).ensure()
     if payload.event in ("UserPromptSubmit", "PostToolBatch"):
-        return _warn_late(DeskProcess(home), payload.session)
+        return _warn_late(DeskProcess(home), payload)
     kind = opening.kind_to_relay(payload, config, client)
     return Output() if kind is None else _relay(home, kind, payload, config, client)
 
@@ -144,7 +148,9 @@ def take_note(
     """Record what the event shows. Return whether it is a wait that needs the keyboard."""
     if (evidence := _observe(home, payload)) is not None:
         with opened() as journal:
-            record_evidence(journal, evidence, payload.session, client.is_attended, effect_of)
+            record_evidence(
+                journal, evidence, payload.session, client.is_attended, effect_of, payload.age or 0
+            )
     unrelayed = None if config is None else opening.unrelayed(payload, config, client)
     if unrelayed is not None:
         with opened() as journal:
@@ -184,9 +190,11 @@ def _start_session(home: Home, payload: Payload, config: Config, client: Client)
     return Output(shown | for_event(payload, fields) or None)
 
 
-def _warn_late(desk: DeskProcess, session: str) -> Output:
+def _warn_late(desk: DeskProcess, payload: Payload) -> Output:
     """Of what a desk has found that was still starting when the session did."""
-    trouble = desk.owes_word(session) and desk.trouble_for(session)
+    # A turn may have no other event that can show it.
+    timeout = DESK_START if payload.event == "UserPromptSubmit" else 0
+    trouble = desk.owes_word(payload.session) and desk.trouble_for(payload.session, timeout)
     return Output({"systemMessage": f"{UNREACHABLE} {trouble}"} if trouble else None)
 
 

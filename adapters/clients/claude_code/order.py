@@ -4,26 +4,29 @@ The launcher makes a marker file for an observer before it lets the client go on
 when the observer has finished. It tells each hook which markers it found.
 """
 
+import math
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
 from relay_fsm.adapters import system
 
 LONGEST_TURN = 5.0  # an observer that takes longer has been killed or suspended
+FORGOTTEN = 3600.0
 
 
-def wait_for_turn(own: str = "", *ahead: str) -> bool:
-    """Return False if a later hook has gone ahead, whose prompt this one must not settle."""
-    system.wait_for(lambda: not any(map(_is_current, ahead)), LONGEST_TURN, every=0.002)
+def wait_for_turn(ahead: Sequence[str]) -> None:
+    system.wait_for(lambda: all(age(m) >= LONGEST_TURN for m in ahead), LONGEST_TURN, every=0.002)
     for marker in ahead:
-        with suppress(FileNotFoundError):
-            os.unlink(marker)
-    return not own or os.path.exists(own)
+        if not 0 <= age(marker) < FORGOTTEN:  # below 0 if the clock was set back
+            with suppress(FileNotFoundError):
+                os.unlink(marker)
 
 
-def _is_current(marker: str) -> bool:
+def age(marker: str) -> float:
+    """Seconds since that observer's event. Infinite once it is over."""
     try:
-        return time.time() < os.stat(marker).st_mtime + LONGEST_TURN
+        return time.time() - os.stat(marker).st_mtime
     except FileNotFoundError:
-        return False
+        return math.inf

@@ -26,6 +26,7 @@ class Payload:
             if not (plain.isascii() and plain.isalnum() and len(name) <= 128):
                 raise PayloadError("the payload's event or session id is not a plain name")
         self.agent = self.text("agent_id")
+        self.age: float | None = None  # seconds since the client went on, if it does not wait
 
     def text(self, key: str) -> str:
         return maybe(self.fields, key, str)

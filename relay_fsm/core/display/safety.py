@@ -1,11 +1,13 @@
 """The one way by which other people's text gets into a message."""
 
+from string import ascii_letters, digits
+
 import regex
 
 from relay_fsm.core.display.masking import Dialect, Masks
 
-# Text is masked this far past a cut, since half a credential would not be recognised.
-MASKING_MARGIN = 4000
+MASKING_MARGIN = 4000  # characters
+_IN_A_CREDENTIAL = ascii_letters + digits + "+/=._~-"
 
 # Controls, format and direction marks, odd spaces, and letters that draw nothing.
 _UNSEEN = regex.compile(r"[[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]--[ \n\t]]", regex.V1)
@@ -43,9 +45,15 @@ def snippet(
     text: str, length: int, masks: Masks | None = None, dialect: Dialect = Dialect.PROSE
 ) -> str:
     """The start of the text, on one line."""
-    line = " ".join(prose(text[: length + MASKING_MARGIN], masks, dialect).split())
+    line = " ".join(prose(start_to_mask(text, length), masks, dialect).split())
     is_whole = len(line) <= length and len(text) <= length + MASKING_MARGIN
     return line if is_whole else line[: length - 1].rstrip() + "…"
+
+
+def start_to_mask(text: str, length: int) -> str:
+    """Enough to show that much. Half a credential would not be recognised, so none is left."""
+    start = text[: length + MASKING_MARGIN]
+    return start if start == text else start.rstrip(_IN_A_CREDENTIAL)
 
 
 def spelled_out(text: str) -> str:

@@ -8,12 +8,12 @@ from typing import Any, NotRequired, TypedDict
 from relay_fsm.core.chat import Button
 from relay_fsm.core.display.masking import Dialect, Masks
 from relay_fsm.core.display.safety import (
-    MASKING_MARGIN,
     exact,
     exact_argument,
     exact_name,
     prose,
     snippet,
+    start_to_mask,
     with_end_marked,
     with_start_marked,
 )
@@ -137,7 +137,7 @@ def _target(request: Request, length: int) -> str:
         return places.name(place["real"], request.get("root", "")).plain
     for name, value in request["arguments"].items():
         if isinstance(value, str):
-            return exact_argument(name, value[: length + MASKING_MARGIN], Masks())
+            return exact_argument(name, start_to_mask(value, length), Masks())
     return ""
 
 

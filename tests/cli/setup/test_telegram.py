@@ -8,18 +8,12 @@ from relay_fsm.cli.setup import command
 from relay_fsm.cli.setup.draft import Draft
 from relay_fsm.cli.setup.interview import Interview
 from tests.support.signal import BOT, OWNER
-from tests.support.telegram import BOT_NAME, GROUP_ID, OWNER_ID, STRANGER_ID, TOKEN, TelegramStandin
+from tests.support.telegram import BOT_NAME, GROUP_ID, OWNER_ID, STRANGER_ID, TOKEN
 
 
 @pytest.fixture
 def user(newcomer):
     return newcomer()
-
-
-@pytest.fixture
-def telegram():
-    with TelegramStandin() as telegram:
-        yield telegram
 
 
 @pytest.fixture

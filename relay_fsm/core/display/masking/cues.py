@@ -6,6 +6,7 @@ from .judging import shaped_secrets
 _CUES = (
     *("pass", "pw", "psk", "key", "token", "secret", "auth", "pin", "otp"),  # in a name
     *("cred", "salt", "pepper", "sig", "pat"),
+    *("reset", "change", "delete", "revoke", "rotate", "generate"),
     *("cookie", "bearer", "identified", "login", "://"),  # in a request or a query
     *(" -", "rabbitmqctl", "alias"),  # on a command line
 )
