@@ -69,6 +69,8 @@ def test_a_date_stands_for_the_whole_of_a_local_day(ui, world):
         ("exact", "2026-10-28", []),
         ("exact", "2026-10-29 01:00", ["1"]),
         ("not", "2026-10-29", ["2"]),
+        ("in", "2026-10-28, 2026-10-30", ["2"]),
+        ("notin", "2026-10-28, 2026-10-30", ["1"]),
         ("gt", "2026-10-29", ["2"]),
         ("gte", "2026-10-29", ["2", "1"]),
         ("lt", "2026-10-30", ["1"]),
@@ -79,3 +81,19 @@ def test_a_date_stands_for_the_whole_of_a_local_day(ui, world):
         rows = ui.rows("/journal/prompts", tool="Bash", **{f"opened__{lookup}": text})
         assert [row[0] for row in rows] == numbers, (lookup, text)
     assert "For opened, give today" in ui.http.get("/journal/prompts?opened=soon").text
+
+
+def test_a_filter_that_cannot_be_used_says_why_beside_its_form(ui, world):
+    answered(world, bash())
+    for name, text, cause in [
+        ("waited__gt", "9" * 30, "For waited, give a number"),
+        ("waited__gt", "²", "For waited, give a number"),
+        ("tool__in", "[Bash", "For tool, give a number of up to 18 digits, or a list"),
+        ("tool__in", "[[1]]", "For tool, give a number of up to 18 digits, or a list"),
+        ("tool__is", "Bash", "For tool, choose a comparison"),
+        ("tol", "Bash", "There is no column “tol”"),
+    ]:
+        page = ui.http.get("/journal/prompts", params={name: text}).text
+        assert (cause in text_of(page), f'value="{text}"' in page) == (True, True), (name, text)
+    said = ui.http.get("/journal/prompts.json?opened=soon").json()["human_description_en"]
+    assert said.startswith("For opened, give today")
