@@ -3,6 +3,7 @@
 # mypy: disable-error-code="import-untyped, untyped-decorator"
 
 import asyncio
+import sqlite3
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
@@ -23,6 +24,8 @@ from relay_fsm.ui.explorer import LONGEST_QUERY, schema
 from relay_fsm.ui.gate import Send
 
 _TROUBLES = (ConfigError, HomeError, JournalError, OSError)
+_ADVICE = "Run `relay-fsm doctor`."
+_TOO_SLOW = f"That took over {LONGEST_QUERY} seconds. `relay-fsm sql` has no such limit."
 
 
 class Pages:
@@ -49,19 +52,27 @@ class Pages:
         self, request: Request, exception: Exception
     ) -> Awaitable[Response] | None:
         """A query that is refused comes back in the editor. Datasette's own would be a dead end."""
-        if not isinstance(exception, DatasetteError) or request.path.endswith(".json"):
+        if request.path.endswith(".json"):
             return None
-        error = exception.message
-        if exception.title == "SQL Interrupted":
-            error = f"That took over {LONGEST_QUERY} seconds. `relay-fsm sql` has no such limit."
+        match exception:
+            case DatasetteError(title="SQL Interrupted"):
+                status, error = 400, _TOO_SLOW
+            case DatasetteError():
+                status, error = 400, exception.message
+            case sqlite3.DatabaseError():
+                status, error = 503, f"The journal cannot be read: {exception}. {_ADVICE}"
+            case _:
+                return None
         if request.path == "/journal" and (sql := request.args.get("sql")):
             names = (name for name in request.args if name != "sql" and not name.startswith("_"))
             typed = {
                 "query": {"sql": sql},
                 "named_parameter_values": {name: request.args[name] for name in names},
             }
-            return self._render(request, "query.html", 400, error=error, **typed)
-        return self._render(request, "error.html", 400, title="That cannot be shown", error=error)
+            return self._render(request, "query.html", status, error=error, **typed)
+        return self._render(
+            request, "error.html", status, title="That cannot be shown", error=error
+        )
 
     async def overview(self, request: Request) -> Response:
         return await self._overview(request, is_saved="saved" in request.args)
@@ -141,7 +152,7 @@ class Pages:
         return await self._render(request, template, status, **context | extras)
 
     async def _trouble(self, request: Request, error: Exception) -> Response:
-        title, advice = "The relay's files cannot be used", f"{error}. Run `relay-fsm doctor`."
+        title, advice = "The relay's files cannot be used", f"{error}. {_ADVICE}"
         return await self._render(request, "error.html", 503, title=title, error=advice)
 
     async def _render(

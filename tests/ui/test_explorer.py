@@ -111,7 +111,10 @@ def test_a_replaced_journal_is_followed(ui, relay, world):
     answered(world, bash())
     assert query(ui, "SELECT count(*) AS n FROM prompts").json() == [{"n": 1}]
     world.journal.database.set_aside()
-    assert ui.http.get("/").status_code == 503
+    for path in ("/", "/journal/prompts", "/journal?sql=select+42"):
+        response = ui.http.get(path)
+        assert (response.status_code, "relay-fsm doctor" in response.text) == (503, True), path
+    assert "select 42</textarea>" in response.text
     with open_journal(relay.home):
         assert query(ui, "SELECT count(*) AS n FROM prompts").json() == [{"n": 0}]
 
