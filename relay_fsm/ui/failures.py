@@ -36,7 +36,9 @@ _NAMES = {
     "Too many prompts were open. Answer some; `relay-fsm status` lists them.": "TooManyPrompts",
     "The journal was damaged, and a new one was started. Check the disk.": "DamagedJournal",
     "The journal could not be used. Check that the disk has room, and run `relay-fsm doctor`.": """
-        DatabaseError JournalError OperationalError""",
+        DatabaseError JournalBusy JournalError JournalReplaced OperationalError""",
+    "The coding agent sent something that the relay could not read. Update relay-fsm.": """
+        PayloadError""",
 }
 _ADVICE = {name: sentence for sentence, names in _NAMES.items() for name in names.split()}
 UNFORESEEN = "Something unexpected went wrong. Run `relay-fsm doctor`, and report it if it recurs."

@@ -6,8 +6,10 @@ import time
 
 import pytest
 
+from adapters.clients.claude_code.payloads import PayloadError
 from relay_fsm.core.events import Failed, Faulted, Why
 from relay_fsm.journal import upkeep
+from relay_fsm.journal.database import JournalError
 from relay_fsm.ui.explorer import PAGE_SIZE
 from relay_fsm.ui.failures import UNFORESEEN, advice
 from tests.support.dashboard import text_of
@@ -64,6 +66,7 @@ def test_paging_keeps_the_filter_and_repeats_nothing(ui, world):
     older = ui.http.get(html.unescape(re.search(r'rel="next" href="(.*?)"', first)[1])).text
     assert re.findall(r'href="/prompt/\w+"><bdi>(.*?)<', older) == ["a&amp;b 0"]
     assert ("Newest" in older, "Older" in older) == (True, False)
+    assert "No prompt matches" in ui.http.get("/history?before=gone").text
 
 
 def test_a_prompts_page_says_all_that_show_does(ui, relay, world):
@@ -105,3 +108,8 @@ def test_the_advice_goes_by_the_names_that_the_relay_records(name):
     sources = [*ROOT.glob("adapters/**/*.py"), *ROOT.glob("relay_fsm/**/*.py")]
     assert any(f'"{name}"' in path.read_text() for path in sources if path.parent.name != "ui")
     assert advice(name) != UNFORESEEN
+
+
+def test_an_unreadable_payload_and_each_kind_of_journal_error_have_advice():
+    for error in (PayloadError, JournalError, *JournalError.__subclasses__()):
+        assert advice(error.__name__) != UNFORESEEN, error
