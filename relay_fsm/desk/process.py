@@ -166,7 +166,7 @@ class DeskProcess:
         marker = self._warning(session)
         # The session's PATH or proxy may be about to mend what is known to be wrong.
         report = system.wait_for(self._settled_report, RETRY_TIME if self.trouble() else timeout)
-        if report is None and self.is_running():
+        if (report is None or report.link == LinkState.CONNECTING) and self.is_running():
             marker.touch(mode=0o600)
             return ""
         marker.unlink(missing_ok=True)

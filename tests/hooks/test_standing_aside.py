@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from relay_fsm.desk.process import DeskProcess
+from relay_fsm.desk.process import DeskProcess, LinkState
 from tests.support.payloads import bash, recorded, result_of, turn
 from tests.support.relay import HOOKS, ROOT
 
@@ -130,6 +130,9 @@ def test_a_session_that_starts_before_the_desk_is_warned_once_it_can_be(relay, e
     starting = DeskProcess(relay.home).claim()  # as a desk that has yet to report
     assert "systemMessage" not in relay.hook(recorded("SessionStart.startup")).output
     assert relay.hook(recorded(event)).output is None
+    if fate == "fails":
+        DeskProcess(relay.home).publish(LinkState.CONNECTING, "")
+        assert relay.hook(recorded(event)).output is None
     os.close(starting)
     if fate == "fails":
         relay.hook(bash(session_id="another")).finish()
