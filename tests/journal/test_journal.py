@@ -2,13 +2,10 @@ import os
 import sqlite3
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from relay_fsm.asking import TooManyPrompts
 from relay_fsm.core import events as e
 from relay_fsm.journal import store, upkeep
-from relay_fsm.journal.relay_log import missing
 from tests.support.payloads import bash, form, plan, questions, result_of, turn
 
 OLD_LINE = '{"time": "2026-01-01T00:00:00Z", "kind": "stop", "outcome": "answered"}'
@@ -136,13 +133,6 @@ def test_a_log_that_cannot_be_written_holds_up_no_answer_and_catches_up(world):
     world.home.relay_log.rmdir()
     world.wait(1)
     assert len(world.log()) == 1
-
-
-@given(st.lists(st.sampled_from([b'{"a": 1}\n', b'{"a": 2}\n', b"{}\n"])), st.data())
-def test_a_writer_killed_at_any_byte_is_completed_exactly(lines, data):
-    whole = b"".join(lines)
-    written = whole[: data.draw(st.integers(0, len(whole)))]
-    assert written + missing(lines, written) == whole
 
 
 def test_only_what_a_power_cut_would_make_pointless_is_committed_without_a_sync(world, monkeypatch):

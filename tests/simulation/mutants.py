@@ -13,7 +13,11 @@ from tests.support.relay import ROOT
 
 SUITES = {
     "simulation": ["tests/simulation"],
-    "properties": ["tests/core/test_routing_properties.py", "tests/core/test_machine.py"],
+    "properties": [
+        "tests/core/test_routing_properties.py",
+        "tests/core/test_machine.py",
+        "tests/journal/test_relay_log_properties.py",
+    ],
 }
 ROUTING, DOUBTS = "core/routing/__init__.py", "core/routing/doubts.py"
 SESSIONS = "features/sessions/machines.py"
