@@ -73,8 +73,9 @@ class _Commands(click.Group):
         try:
             return self._invoke(ctx)
         except KeyboardInterrupt:
-            click.echo("\nAborted!", err=True)
-            ctx.exit(INTERRUPTED)
+            if ctx.invoked_subcommand in (None, *FOR_SCRIPTS):  # None while it loads
+                ctx.exit(INTERRUPTED)
+            raise
 
     def _invoke(self, ctx: click.Context) -> Any:
         # Here, since `--help` and `--version` never get this far.

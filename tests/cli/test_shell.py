@@ -6,7 +6,9 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from relay_fsm.cli.main import main
 from tests.support.relay import tag_of
 from tests.support.waiting import PATIENCE
 
@@ -164,3 +166,13 @@ def test_a_notification_is_erased_like_other_text(start, relay):
     assert b"pangolin" in relay.bytes_on_disk()
     relay.cli("erase")
     assert b"pangolin" not in relay.bytes_on_disk()
+
+
+@pytest.mark.parametrize("during", ["cli.main.import_module", "cli.shell.all_keys"])
+def test_ctrl_c_before_the_question_is_asked_is_no_refusal(monkeypatch, during):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(f"relay_fsm.{during}", interrupted)
+    monkeypatch.setattr("os.umask", lambda mask: 0)
+    assert CliRunner().invoke(main, ["ask", "Deploy?", "--wait", "5"]).exit_code == 130

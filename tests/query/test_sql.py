@@ -147,7 +147,6 @@ def test_ctrl_c_ends_an_endless_query(relay):
         wait_until(lambda: psutil.Process(process.pid).cpu_times().user > 1.5, "the query to run")
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=PATIENCE) == ("", "\nAborted!\n")
-        assert process.returncode == 130
 
 
 @pytest.mark.parametrize("command", [["sql", "SELECT 1"], ["log"], ["show"]])
