@@ -220,3 +220,35 @@ def history(db: Database) -> None:
     for name, select in TYPED_VIEWS.items():
         db.execute(f"DROP VIEW IF EXISTS {name}")
         db.create_view(name, select)
+
+
+MACHINES = (
+    "ALTER TABLE prompts ADD program TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE prompts ADD machine TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE prompts ADD handed_over INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE prompts ADD doubted INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE session_states ADD machine TEXT NOT NULL DEFAULT ''",
+    # How much of this journal a hub has. It describes another computer, so a rebuild leaves it.
+    "CREATE TABLE hub_cursor (hub TEXT PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID",
+    "DROP VIEW IF EXISTS history",
+    "DROP VIEW IF EXISTS waiting",
+    "DROP VIEW IF EXISTS sessions",
+)
+
+# Before `program` was recorded, only Claude Code's prompts had a session.
+_CLIENT = """CAST(CASE WHEN program > '' THEN program WHEN session > '' THEN 'claude_code' END
+    AS TEXT) AS client"""
+
+
+def machines(db: Database) -> None:
+    """Prompts and sessions from other machines, and from other clients."""
+    for statement in MACHINES:
+        db.execute(statement)
+    for name in ("history", "waiting"):
+        columns = f", {_CLIENT}, machine\nFROM prompts"
+        db.create_view(name, TYPED_VIEWS[name].replace("\nFROM prompts", columns))
+    db.create_view(
+        "sessions",
+        "SELECT id AS session, client, project, folder, phase AS state, since, opened,"
+        " is_background AS background, machine FROM session_states ORDER BY opened DESC",
+    )

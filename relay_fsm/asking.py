@@ -36,6 +36,9 @@ LONGEST_SILENCE_HIDING = 15.0
 GAVE_UP = e.Quieted(Why.VANISHED)
 
 Lookout = Callable[[], e.Ending | None]
+# Gives an answer to a client that can turn it down, and returns what became of it: `Taken`,
+# `Missed`, `Doubted`, or a `Settled` that overrules it.
+Deliver = Callable[[Answer], e.Event]
 
 
 class TooManyPrompts(JournalError):
@@ -46,13 +49,19 @@ class Waiter:
     """Only the waiter that opened a prompt knows its id, so only it can take the answer."""
 
     def __init__(
-        self, journal: Journal, opened: e.Opened, texts: dict[Slot, Any], delay: float = 0
+        self,
+        journal: Journal,
+        opened: e.Opened,
+        texts: dict[Slot, Any],
+        delay: float = 0,
+        deliver: Deliver | None = None,
     ) -> None:
         self.id = os.urandom(8).hex()
         self.answer: Answer | None = None
         self.due = 0.0  # when to look again, at the latest
         self._journal = journal
         self._delay = delay
+        self._deliver = deliver
         # Before the prompt exists, or the desk would take its hook for dead.
         self.bell = system.Doorbell(journal.home.bell(self.id))
         try:
@@ -83,11 +92,20 @@ class Waiter:
             self.due = prompt.opened + self._delay
             if is_wanted and prompt.opened <= now < self.due:
                 return False
-            with self._journal.write() as writer:
-                taken = writer.append(self.id, e.Taken() if is_wanted else e.Missed())
-                answer = self._journal.answer(self.id)
-            self.answer = answer if taken and is_wanted else None
+            if is_wanted:
+                self._take()
+            else:
+                self._journal.append(self.id, e.Missed())
         return True
+
+    def _take(self) -> None:
+        """Recorded first, so that from then on nothing can call it missed and be wrong."""
+        with self._journal.write() as writer:
+            is_ours = writer.append(self.id, e.HandedOver() if self._deliver else e.Taken())
+            answer = self._journal.answer(self.id)
+        self.answer = answer if is_ours else None
+        if self.answer and self._deliver:
+            self._journal.append(self.id, self._deliver(self.answer))
 
     def _open(self, opened: e.Opened, texts: dict[Slot, Any]) -> None:
         may_end_another = opened.standing is Standing.AFTER_TURN
@@ -118,6 +136,7 @@ def ask(
     lookout: Lookout,
     delay: float = 0,
     longest_beat: float = LONGEST_BEAT,
+    deliver: Deliver | None = None,
 ) -> tuple[Prompt, Answer | None]:
     """The prompt as it ended, and its answer if that was taken.
 
@@ -125,7 +144,7 @@ def ask(
     not taken in the first `delay` seconds.
     """
     opened = opened._replace(client=processes.identify(opened.client))
-    waiter = Waiter(journal, opened, texts, delay)
+    waiter = Waiter(journal, opened, texts, delay, deliver)
     with closing(waiter.bell):
         try:
             desk = _DeskWatch(DeskProcess(journal.home), opened.standing)

@@ -75,6 +75,8 @@ class Opened(NamedTuple):
     client: int = 0  # the process id of whoever is asking
     status_file: str = ""
     tag: str = ""  # the journal issues it
+    program: str = ""  # the client's name in the registry; nothing for a program that asks directly
+    machine: str = ""  # the joined machine that asks, at a hub
 
 
 # What changes a prompt's state.
@@ -150,6 +152,20 @@ class Hinted(NamedTuple):
     """The owner wrote what may be a private note, and was told how to answer instead."""
 
 
+class Tagged(NamedTuple):
+    """On a joined machine: the hub showed it under this tag."""
+
+    tag: str
+
+
+class HandedOver(NamedTuple):
+    """The answer has left for a program or a machine, which has yet to say whether it counted."""
+
+
+class Doubted(NamedTuple):
+    """That was not said in time, and may never be."""
+
+
 class Taken(NamedTuple):
     """The hook has the answer."""
 
@@ -206,7 +222,8 @@ else:
 Ending = Answered | TimedOut | HandedBack | Quieted | Failed
 Change = Dispatched | Sent | Ending
 Traffic = Submitted | Posted | Refused | Unanswered
-Fact = Drafted | Hinted | Taken | Missed | Settled | Announced | Alerted
+Receipt = HandedOver | Doubted | Taken | Missed
+Fact = Drafted | Hinted | Tagged | Receipt | Settled | Announced | Alerted
 Event = Opened | Change | Traffic | Fact | Heard | Overheard | Flagged | Faulted | FeatureEvent
 
 AWAY = "away"  # the flag for the away switch

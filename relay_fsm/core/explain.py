@@ -6,7 +6,7 @@ from relay_fsm.core.display.safety import snippet
 from relay_fsm.core.events import Cause, Role, Standing, Why
 from relay_fsm.core.fsm import name_of
 from relay_fsm.core.policy import ESCALATION_WHEN_BLIND
-from relay_fsm.core.prompt import LONGEST_WAIT, REFUSALS, Delivery, Prompt, State, Verdict
+from relay_fsm.core.prompt import LONGEST_WAIT, REFUSALS, Delivery, Prompt, State, Verdict, place_of
 from relay_fsm.core.wording import cause_of
 
 ALLOWING = (
@@ -27,6 +27,9 @@ _FACTS: dict[type, str] = {
     e.Unanswered: "the channel never said whether a message arrived",
     e.Drafted: "part of an answer came",
     e.Hinted: "you were told how to answer",
+    e.Tagged: "the hub gave it its tag",
+    e.HandedOver: "the answer was passed on",
+    e.Doubted: "no word came of whether the answer counted",
     e.Taken: "the session took the answer",
     e.Missed: "the session had stopped waiting, so the answer did not arrive",
     e.Announced: "you were told how it ended",
@@ -39,7 +42,7 @@ _FACTS: dict[type, str] = {
 def title(prompt: Prompt) -> str:
     """Such as "Bash permission in shop". It outlasts the prompt's text."""
     tool = prompt.tool if prompt.kind in ("permission", "form") else ""
-    words = (tool, prompt.kind, prompt.project and "in", prompt.project)
+    words = (tool, prompt.kind, prompt.project and "in", place_of(prompt))
     return one_line(" ".join(filter(None, words)))
 
 
@@ -66,6 +69,8 @@ def caveat(prompt: Prompt) -> str:
     """What must follow its `result` if there was an answer that has not counted."""
     if prompt.is_in_transit:
         return ", but the session has not taken the answer"
+    if prompt.is_in_doubt:
+        return ", but it is not known whether the answer counted"
     return ", but the answer did not count" if prompt.missed or prompt.overruled else ""
 
 

@@ -13,7 +13,7 @@ import regex
 
 from relay_fsm.core.display.masking import MASK
 from relay_fsm.core.display.safety import snippet
-from relay_fsm.core.prompt import Prompt
+from relay_fsm.core.prompt import Prompt, on_machine
 
 NAME_SHOWN = 32  # characters
 
@@ -53,7 +53,7 @@ def label(prompt: Prompt, seen: Sequence[Sighting] = ()) -> str:
     marks = [_mark(prompt.session)] if prompt.session and _needs_mark(prompt.session, seen) else []
     if prompt.agent:
         marks.append(f"{snippet(prompt.agent_type, 30)} subagent".strip())
-    name = snippet(prompt.project, 40) or "The agent"
+    name = on_machine(prompt.machine, snippet(prompt.project, 40) or "The agent")
     return f"{name} ({', '.join(marks)})" if marks else name
 
 

@@ -11,7 +11,9 @@ refuses the other.
 `DELIVERY` says what became of the answer, since an answer on record has not yet reached anyone. It
 is `in_transit` until the hook has `taken` it, or has `missed` it for good. If the computer proves
 to have decided otherwise, a taken answer is `overruled`, and one that was not taken is `preempted`.
-The owner gets a receipt only once the answer has left `in_transit`.
+A hook's word is final, but a server or another machine can still turn an answer down. There it is
+first `handed_over`, and is `in_doubt` if word of it does not come back. The owner gets a receipt
+only once the answer is no longer on its way.
 
 `accepts` decides whether an event may be recorded. `apply` folds a recorded one into its prompt,
 and judges nothing.
@@ -47,6 +49,8 @@ def is_new(prompt: Prompt, event: e.Event, now: float) -> bool:
     match event:
         case e.Announced(story):
             return story != prompt.told
+        case e.Tagged(tag):
+            return tag != prompt.tag
         case e.Hinted():
             return not prompt.hinted
         case e.Alerted():
@@ -70,20 +74,26 @@ PROMPT = StateMachine(
     Move(e.Unanswered, State),
     # What is learned about it, and what the owner has been told.
     Move(e.Drafted, [State.SENT]),
+    Move(e.Tagged, State, when=is_new),
     Move(e.Settled, ENDED, when=is_new),
     Move(e.Hinted, State, when=is_new),
     Move(e.Alerted, State, when=is_new),
     Move(e.Announced, State, when=is_new),
 )
 
+_UNDECIDED = (Delivery.IN_TRANSIT, Delivery.HANDED_OVER, Delivery.IN_DOUBT)
+
 DELIVERY = StateMachine(
     Delivery,
     Move(e.Answered, [Delivery.NO_ANSWER], Delivery.IN_TRANSIT),
-    Move(e.Taken, [Delivery.IN_TRANSIT], Delivery.TAKEN),
-    Move(e.Missed, [Delivery.IN_TRANSIT], Delivery.MISSED),
+    Move(e.HandedOver, [Delivery.IN_TRANSIT], Delivery.HANDED_OVER),
+    Move(e.Doubted, [Delivery.HANDED_OVER], Delivery.IN_DOUBT),
+    Move(e.Taken, _UNDECIDED, Delivery.TAKEN),
+    Move(e.Missed, _UNDECIDED, Delivery.MISSED),
     Move(e.Settled, [Delivery.IN_TRANSIT], Delivery.MISSED),  # it lost the race with the dialog
+    Move(e.Settled, [Delivery.HANDED_OVER], Delivery.IN_DOUBT),
     Move(OVERRULE, [Delivery.TAKEN], Delivery.OVERRULED),
-    Move(OVERRULE, [Delivery.IN_TRANSIT, Delivery.MISSED], Delivery.PREEMPTED),
+    Move(OVERRULE, [*_UNDECIDED, Delivery.MISSED], Delivery.PREEMPTED),
 )
 
 
@@ -164,6 +174,8 @@ def _note(prompt: Prompt, event: e.Event, time: float) -> Prompt:
             return prompt._replace(unconfirmed=doubt - 1)
         case e.Drafted(settles):
             return prompt._replace(settles=settles)
+        case e.Tagged(tag):
+            return prompt._replace(tag=tag)
         case e.Settled():
             return prompt._replace(settled=True)
         case e.Hinted():

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from relay_fsm.core import events as e
 from relay_fsm.core.events import Cause, Standing, Why
-from relay_fsm.core.prompt import SEND_TIMEOUT, Prompt, State
+from relay_fsm.core.prompt import SEND_TIMEOUT, Delivery, Prompt, State
 
 ESCALATION_WHEN_BLIND = 20.0  # where idle time cannot be read
 LONGEST_GAP = 60.0  # without replies being received, for a prompt that lets go early
@@ -112,7 +112,7 @@ def by_clock(prompt: Prompt, outage: Outage | None, refusal: str, now: float) ->
 
 def by_processes(
     prompt: Prompt, client_runs: bool, hook_gone: float | None, now: float
-) -> e.Quieted | e.Missed | e.Settled | None:
+) -> e.Event | None:
     """What follows from a process being gone. `hook_gone` is when that was first seen."""
     if prompt.ended is None:
         if not client_runs:
@@ -121,7 +121,7 @@ def by_processes(
             return e.Quieted(Why.VANISHED)
     elif prompt.is_in_transit:
         if hook_gone is not None or now >= prompt.ended + TAKING_TIME:
-            return e.Missed()
+            return e.Missed() if prompt.delivery is Delivery.IN_TRANSIT else e.Doubted()
     elif not prompt.settled and (not client_runs or now >= prompt.ended + prompt.hold):
         return e.Settled()
     return None

@@ -47,14 +47,18 @@ class Delivery(StrEnum):
 
     NO_ANSWER = "no_answer"
     IN_TRANSIT = "in_transit"
+    HANDED_OVER = "handed_over"
+    IN_DOUBT = "in_doubt"
     TAKEN = "taken"
     MISSED = "missed"
     OVERRULED = "overruled"
     PREEMPTED = "preempted"
 
 
+_UNDER_WAY = (Delivery.IN_TRANSIT, Delivery.HANDED_OVER)
 _STORIES = {
-    Delivery.IN_TRANSIT: "",  # the receipt waits for the hook
+    **dict.fromkeys(_UNDER_WAY, ""),  # the receipt waits for the hook
+    Delivery.IN_DOUBT: "doubted",
     Delivery.MISSED: "missed",
     **dict.fromkeys((Delivery.OVERRULED, Delivery.PREEMPTED), "overruled"),
 }
@@ -104,6 +108,8 @@ class Prompt(NamedTuple):
     client: int
     status_file: str
     tag: str
+    program: str
+    machine: str
     # Its way to the phone.
     state: State = State.HELD
     dispatched: float | None = None
@@ -162,7 +168,11 @@ class Prompt(NamedTuple):
     @property
     def is_in_transit(self) -> bool:
         """Whether its answer is still on the way to its hook."""
-        return self.delivery is Delivery.IN_TRANSIT
+        return self.delivery in _UNDER_WAY
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return self.delivery is Delivery.IN_DOUBT
 
     @property
     def taken(self) -> bool:
@@ -189,3 +199,12 @@ class Prompt(NamedTuple):
     def is_live(self) -> bool:
         """Whether anything about it can still happen, or is still owed."""
         return not self.settled or not self.story or self.is_untold
+
+
+def place_of(prompt: Prompt) -> str:
+    return on_machine(prompt.machine, prompt.project)
+
+
+def on_machine(machine: str, name: str) -> str:
+    """The machine goes first, so that nothing it chooses can make it pass for another."""
+    return f"{machine}:{name}" if machine else name

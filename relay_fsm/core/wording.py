@@ -127,7 +127,7 @@ def ending(mention: Mention) -> str:
 
 def too_late(mention: Mention) -> str:
     prompt = mention.prompt
-    if prompt.state is State.ANSWERED and not (prompt.missed or prompt.overruled):
+    if prompt.state is State.ANSWERED and not is_bad_news(prompt):
         return f"Not used: you had already answered. {_receipt(mention)}."
     return f"Not used: this had ended. {how_it_ended(mention)}"
 
@@ -138,6 +138,8 @@ def how_it_ended(mention: Mention) -> str:
         return "⚠ Your answer did not count: the computer had already decided otherwise."
     if prompt.missed:
         return "⚠ Your answer did not arrive: the session had stopped waiting for it."
+    if prompt.is_in_doubt:
+        return "⚠ Your answer was passed on, but no word has come of whether it counted."
     if prompt.state is State.ANSWERED:
         return f"{'🚫' if prompt.verdict in REFUSALS else '✓'} {_receipt(mention)}."
     cause, _ = cause_of(prompt.why)
@@ -153,7 +155,8 @@ def how_it_ended(mention: Mention) -> str:
 def is_bad_news(prompt: Prompt) -> bool:
     """Whether its ending should ring: an answer was lost, or a session went without one."""
     went_without = prompt.state is State.TIMED_OUT and prompt.standing is not Standing.AFTER_TURN
-    return went_without or prompt.missed or prompt.overruled or prompt.state is State.FAILED
+    is_lost = prompt.missed or prompt.overruled or prompt.is_in_doubt
+    return went_without or is_lost or prompt.state is State.FAILED
 
 
 def cause_of(why: Why | None) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 from relay_fsm import registry
 from relay_fsm.core import events as e
-from relay_fsm.core.prompt import Prompt
+from relay_fsm.core.prompt import Delivery, Prompt
 
 T = TypeVar("T")
 
@@ -23,7 +23,7 @@ Formats = Mapping[str, tuple[Any, str]]
 
 _OPENED = (
     "kind standing session project wait hold idle escalation tool branch agent agent_type "
-    "client status_file tag"
+    "client status_file tag program? machine?"
 )
 EVENTS: Formats = {
     "opened": (e.Opened, _OPENED),
@@ -40,6 +40,9 @@ EVENTS: Formats = {
     "unanswered": (e.Unanswered, "attempt"),
     "drafted": (e.Drafted, "settles"),
     "hinted": (e.Hinted, ""),
+    "tagged": (e.Tagged, "tag"),
+    "handed_over": (e.HandedOver, ""),
+    "doubted": (e.Doubted, ""),
     "taken": (e.Taken, ""),
     "missed": (e.Missed, ""),
     "settled": (e.Settled, "overruled"),
@@ -54,12 +57,14 @@ NAMES = {kind: name for name, (kind, _) in EVENTS.items()}
 
 # The columns of `prompts` for a Prompt's fields, in their order.
 PROMPT_COLUMNS = (
-    f"id opened {_OPENED} state dispatched label cause parts parts_posted polls_tried unconfirmed "
-    "completed sent settles hinted ended waited outcome why verdict delivery settled alerted told"
+    f"id opened {_OPENED.replace('?', '')} state dispatched label cause parts parts_posted "
+    "polls_tried unconfirmed completed sent settles hinted ended waited outcome why verdict "
+    "delivery settled alerted told"
 ).split()
-# `delivery` is stored as three flags, which a hook of version 0.1.0 reads and writes too.
+# `delivery` is stored as flags, three of which a hook of version 0.1.0 reads and writes too.
 _DELIVERY = """CASE WHEN overruled AND taken THEN 'overruled' WHEN overruled THEN 'preempted'
     WHEN taken THEN 'taken' WHEN missed THEN 'missed'
+    WHEN doubted THEN 'in_doubt' WHEN handed_over THEN 'handed_over'
     WHEN state = 'answered' THEN 'in_transit' ELSE 'no_answer' END"""
 PROMPT_FIELDS = ", ".join(PROMPT_COLUMNS).replace("delivery", _DELIVERY)
 
@@ -95,6 +100,8 @@ def changed_columns(before: Prompt | None, after: Prompt) -> dict[str, Any]:
         row = {column: new for column, old, new in pairs if new is not old}
     if row.pop("delivery", None):
         row |= {"taken": after.taken, "missed": after.missed, "overruled": after.overruled}
+        row["handed_over"] = after.delivery is Delivery.HANDED_OVER
+        row["doubted"] = after.is_in_doubt
     if before is None or after.is_live != before.is_live:
         row["live"] = after.is_live
     return row

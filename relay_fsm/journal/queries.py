@@ -99,8 +99,8 @@ class Queries:
         return self.db.execute(
             """SELECT DISTINCT session, client, label FROM prompts
             WHERE number > (SELECT max(number) FROM prompts) - 1000
-            AND project = ? AND (session = ? OR opened >= ?)""",
-            (prompt.project, prompt.session, since),
+            AND project = ? AND machine = ? AND (session = ? OR opened >= ?)""",
+            (prompt.project, prompt.machine, prompt.session, since),
         ).fetchall()
 
     def is_recent_tag(self, tag: str, among: int) -> bool:

@@ -73,8 +73,8 @@ def test_each_delivery_reads_back_from_its_flags(world, delivery):
     hook = world.fire(bash())
     world.react(hook.message)
     row = codec.changed_columns(None, hook.prompt._replace(delivery=delivery))
-    sql = "UPDATE prompts SET taken = :taken, missed = :missed, overruled = :overruled"
-    world.journal.db.execute(sql, row)
+    flags = ("taken", "missed", "overruled", "handed_over", "doubted")
+    world.journal.db.execute(f"UPDATE prompts SET {', '.join(f'{f} = :{f}' for f in flags)}", row)
     assert hook.prompt.delivery is delivery
 
 
@@ -106,10 +106,10 @@ def test_a_limit_is_recorded_only_where_it_differs_from_the_first_releases(tmp_p
         world.react(world.fire(bash()).message)
         world.write(FRIEND, f"!auth {world.key}")
         world.talk(FRIEND, "hello", "Hello.")
-        assert new_keys() == set()
+        assert new_keys() == {"program"}  # its waiting hooks read no `opened` event
         monkeypatch.setattr(limits, "ELEVATION", 60)
         world.write(FRIEND, f"!auth {world.key}")
-        assert new_keys() == {"seconds"}
+        assert new_keys() == {"program", "seconds"}
         monkeypatch.undo()
         upkeep.rebuild(world.journal)
         [sender] = tables.senders(world.journal.db, "elevated_until")

@@ -144,18 +144,20 @@ def test_a_version_1_journal_opens_whole(relay, world, tmp_path):
     old = tmp_path / "old"
     old.mkdir()
     tables = ("events", "texts", "prompts", "posts", "heard", "log")
+    columns = {}
     with closing(sqlite3.connect(old / "journal.db", isolation_level=None)) as db:
         first = Migrations("relay-fsm")
         first(name="001_journal")(journal)
         first.apply(Database(db))
         db.executescript("PRAGMA journal_mode = WAL; PRAGMA user_version = 1")
         for table in tables:
-            for row in world.journal.db.execute(f"SELECT * FROM {table}").fetchall():
+            columns[table] = ", ".join(Database(db)[table].columns_dict)
+            for row in world.journal.db.execute(f"SELECT {columns[table]} FROM {table}").fetchall():
                 db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
     views = ("relay_log", "outcomes_by_day", "waiting_time", "asked_tools")
     for name in {*tables, *views} - {"texts"}:
-        query = f"SELECT * FROM {name}"
+        query = f"SELECT {columns.get(name, '*')} FROM {name}"
         assert rows(relay, query, SIGNAL_CC_HOME=str(old)) == rows(relay, query) != []
     assert rows(relay, "PRAGMA user_version", SIGNAL_CC_HOME=str(old)) == [(VERSION,)]
     tag = world.hooks[0].tag

@@ -40,7 +40,8 @@ class ClaudeDriver:
     def stop(self, home: Home, session: Session) -> None:
         from . import background
 
-        background.stop(home, session)
+        if session.is_background:  # nothing cuts a terminal's tool short
+            background.stop(home, session)
 
     def start(self, home: Home, folder: str, note: Note) -> str:
         from . import background

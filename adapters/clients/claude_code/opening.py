@@ -7,7 +7,7 @@ from relay_fsm.config import Config
 from relay_fsm.core.events import Opened, Standing
 from relay_fsm.core.prompt import BARE_DIALOG, LONGEST_WAIT
 from relay_fsm.journal.queries import Slot
-from . import observations, paths, requests, transcript
+from . import NAME, observations, paths, requests, transcript
 from .payloads import Payload, maybe
 from .session import Client, stays_busy, title_of
 
@@ -89,6 +89,7 @@ def opened_for(kind: str, payload: Payload, config: Config, client: Client) -> O
         agent_type=_name(payload.text("agent_type")),
         client=client.pid,
         status_file=client.status_file,
+        program=NAME,
     )
 
 

@@ -8,7 +8,7 @@ from relay_fsm.features.sessions import store
 from relay_fsm.features.sessions.machines import SessionOpened
 from relay_fsm.home import Home
 from relay_fsm.journal.store import Journal
-from . import decisions, observations, waking
+from . import NAME, decisions, observations, waking
 from .decisions import Output
 from .opening import project_of
 from .payloads import Json, Payload
@@ -26,7 +26,7 @@ def record_start(journal: Journal, payload: Payload, config: Config, client: Cli
         return {}
     opened = SessionOpened(
         payload.session,
-        "claude_code",
+        NAME,
         project_of(payload, client),
         client.project or payload.text("cwd"),
         processes.identify(client.pid),

@@ -37,7 +37,7 @@ class Driver(Protocol):
     # These are slow, and raise SessionError.
 
     def stop(self, home: Home, session: Session) -> None:
-        """End a background session, with the tool that it is running."""
+        """Cut its turn short, where the client can. It is held already."""
 
     def start(self, home: Home, folder: str, note: Note) -> str:
         """Start a background session, and return the command that attaches to it."""

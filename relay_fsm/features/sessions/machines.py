@@ -76,6 +76,7 @@ class SessionOpened(NamedTuple):
     is_headless: bool = False  # a script runs it
     listens: bool = True  # it can be told things
     limits_replies: bool = False  # the user set `listen`, so a turn takes none after that
+    machine: str = ""  # the joined machine that it is on, at a hub
 
 
 class SessionChanged(NamedTuple):
@@ -111,6 +112,7 @@ class Session(NamedTuple):
     phase: Phase = Phase.CLOSED
     since: float = 0
     woken: float = 0
+    machine: str = ""  # as in `SessionOpened`
 
     @property
     def is_held(self) -> bool:
@@ -164,7 +166,8 @@ ORDER = StateMachine(
 
 def reopened(before: Session | None, event: SessionOpened, time: float) -> Session:
     """A client also announces a session that is open, as after compacting. That lifts no stop."""
-    session = Session(*event, opened=time)
+    *fields, machine = event
+    session = Session._make((*fields, time, Phase.CLOSED, 0, 0, machine))
     if before is None or before.phase is Phase.CLOSED:
         return changed(session, SessionChanged(session.id, Change.OPENED), time)
     kept = ("opened", "phase", "since", "woken")

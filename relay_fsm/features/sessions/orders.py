@@ -10,7 +10,7 @@ from relay_fsm.adapters import system
 from relay_fsm.core import events as e
 from relay_fsm.core.chat import File
 from relay_fsm.core.events import Role, Standing, Why
-from relay_fsm.core.prompt import Prompt
+from relay_fsm.core.prompt import Delivery, Prompt
 from relay_fsm.core.wording import about
 from relay_fsm.desk.features import Services
 from relay_fsm.desk.notices import NOTICE_LIFE
@@ -81,7 +81,7 @@ class Orders:
         for prompt in self._journal.live():
             if _is_denied(prompt, sessions):
                 writer.append(prompt.id, e.Quieted(Why.STOPPED))
-            elif prompt.session in sessions:
+            elif prompt.session in sessions and prompt.delivery is Delivery.IN_TRANSIT:
                 writer.append(prompt.id, e.Missed())
 
     def fail(self, writer: Writer, order: Order, why: str) -> None:
@@ -172,8 +172,8 @@ class Orders:
             self._start(order, partial(driver.start, home, details["folder"], note), self._started)
         elif order.verb is Verb.RESUME:
             self._start(order, partial(driver.resume, home, session, note), self._started)
-        elif session.is_background:
-            # If that fails, it still stops as a terminal's session does.
+        else:
+            # If that fails, it is held all the same, and no tool starts.
             self._start(order, partial(driver.stop, home, session), lambda *_: None)
 
     def _started(self, order: Order, result: str | Exception) -> None:

@@ -26,7 +26,7 @@ LONGEST_TRANSIT = 15.0  # of a reply to a turn
 _TABLES = {Session: "session_states", Order: "session_orders"}
 _OPENED = (
     "session client project folder process status_file transcript is_background is_headless "
-    "listens limits_replies"
+    "listens limits_replies machine?"
 )
 
 

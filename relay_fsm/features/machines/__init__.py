@@ -1,0 +1,1 @@
+"""Several machines in one chat: a hub holds the channel, and the others join it."""
