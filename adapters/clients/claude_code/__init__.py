@@ -8,8 +8,6 @@ if TYPE_CHECKING:
     from relay_fsm.cli.setup import ClientSetup
     from relay_fsm.features.sessions.driver import Driver
 
-NAME = "claude_code"  # in the registry and the journal
-
 
 class ClaudeCode(ClientSpec):
     session_variable = "CLAUDE_CODE_SESSION_ID"

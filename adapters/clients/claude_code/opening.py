@@ -7,9 +7,9 @@ from relay_fsm.config import Config
 from relay_fsm.core.events import Opened, Standing
 from relay_fsm.core.prompt import BARE_DIALOG, LONGEST_WAIT
 from relay_fsm.journal.queries import Slot
-from . import NAME, observations, paths, requests, transcript
+from . import observations, paths, requests, transcript
 from .payloads import Payload, maybe
-from .session import Client, stays_busy, title_of
+from .session import NAME, Client, stays_busy, title_of
 
 if TYPE_CHECKING:
     from relay_fsm.core.labels import Title

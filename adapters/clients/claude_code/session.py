@@ -10,6 +10,7 @@ from relay_fsm.adapters.system import processes
 from relay_fsm.core import events as e
 from relay_fsm.core.events import Standing, Why
 
+NAME = "claude_code"  # in the registry and the journal
 STATUS_LAG = 2.0  # ample for the status file to show that a turn has ended
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from relay_fsm.features.sessions import store
 from relay_fsm.features.sessions.machines import SessionOpened
 from relay_fsm.home import Home
 from relay_fsm.journal.store import Journal
-from . import NAME, decisions, observations, waking
+from . import decisions, observations, waking
 from .decisions import Output
 from .opening import project_of
 from .payloads import Json, Payload
-from .session import Client
+from .session import NAME, Client
 
 
 def watched_file(home: Home, session: str) -> Path:
