@@ -114,7 +114,7 @@ class Waiter:
                 for other in self._journal.unsettled(opened.session):
                     if other.standing is Standing.AFTER_TURN:
                         writer.append(other.id, e.Quieted(Why.REPLACED))
-            if self._journal.count_open() >= MOST_OPEN:
+            if self._journal.count_open(machine="") >= MOST_OPEN:
                 raise TooManyPrompts(f"{MOST_OPEN} prompts are open already")
             writer.open(self.id, opened, texts)
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 CHANNELS = {
     "signal": "relay_fsm.adapters.channels.signal",
     "telegram": "relay_fsm.adapters.channels.telegram",
+    "hub": "relay_fsm.features.machines.joined",
 }
 CLIENTS = {
     "claude_code": "relay_fsm.adapters.clients.claude_code",
@@ -36,6 +37,7 @@ FEATURES = {
     "sessions": "relay_fsm.features.sessions",
     "bridge": "relay_fsm.features.bridge",
     "awake": "relay_fsm.features.awake",
+    "machines": "relay_fsm.features.machines",
 }
 
 # Subcommands of `relay-fsm`. Each has the module that defines it, which is imported only when it

@@ -4,6 +4,7 @@ import resource
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.fleet import Fleet
 from tests.support.offline import go_offline
 from tests.support.relay import Relay, shielded
 from tests.support.signal import BOT, OWNER, SignalStandin
@@ -65,3 +66,16 @@ def relay(tmp_path, phone, mode):
     relay.configure(owner=OWNER.number, bot=bot, idle=0, signal_cli=str(phone.program(tmp_path)))
     yield relay
     relay.close()
+
+
+@pytest.fixture
+def hub(tmp_path):
+    """A `world` that machines can join, over a simulated broker."""
+    with Fleet(tmp_path, takes_files=True) as fleet:
+        yield fleet
+
+
+@pytest.fixture
+def box(hub):
+    """A machine that has joined it, and whose clock is wrong."""
+    return hub.join("box", skew=-7200)

@@ -25,7 +25,7 @@ from relay_fsm.journal.reading import read_journal
 
 FOLLOWING_INTERVAL = 0.5
 
-_NAMING = ("tag", "kind", "session", "project", "tool")
+_NAMING = ("tag", "kind", "session", "project", "tool", "machine")
 _COURSE = ("state", "outcome", "standing", "cause", "why", "verdict")
 _TIMES = ("opened", "dispatched", "sent", "ended", "waited")
 

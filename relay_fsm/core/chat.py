@@ -19,6 +19,7 @@ class Chat:
     can_amend: bool = False  # a prompt's outcome can be written on its message, without a ring
     hears_all: bool = True  # nobody can speak in it unheard by the relay
     takes_files: bool = False  # the owner's can be fetched without those of their other chats
+    is_elsewhere: bool = False  # a hub holds it, and renders, sends and routes for this desk
 
 
 @dataclass(frozen=True)

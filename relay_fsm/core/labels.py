@@ -70,11 +70,11 @@ def name_for(title: Title | None, before: Naming | None, taken: Iterable[str]) -
     if before and not (title and title["is_chosen"] and title != before.title):
         name = before.name
     else:
-        name = _as_name(title["text"]) if title else ""
+        name = as_name(title["text"]) if title else ""
     return "" if _look(name) in {"", *map(_look, taken)} else name
 
 
-def _as_name(text: str) -> str:
+def as_name(text: str) -> str:
     line = _NOT_IN_A_NAME.sub(" ", snippet(text, 4 * NAME_SHOWN)).strip()
     if len(line) > NAME_SHOWN:
         line = f"{line[:NAME_SHOWN].rsplit(' ', 1)[0].rstrip('.,…')}…"

@@ -12,6 +12,7 @@ ESCALATION_WHEN_BLIND = 20.0  # where idle time cannot be read
 LONGEST_GAP = 60.0  # without replies being received, for a prompt that lets go early
 EVIDENCE_TIME = 2.0  # for the reason why a hook vanished to turn up
 TAKING_TIME = 10.0  # for a hook to take its answer
+HANDING_TIME = 30.0  # the same, on another machine
 READING_LIFE = 10.0  # an older reading of idle time says nothing about now
 
 
@@ -120,11 +121,16 @@ def by_processes(
         if hook_gone is not None and now >= hook_gone + EVIDENCE_TIME:
             return e.Quieted(Why.VANISHED)
     elif prompt.is_in_transit:
-        if hook_gone is not None or now >= prompt.ended + TAKING_TIME:
+        if hook_gone is not None or now >= taking_deadline(prompt):
             return e.Missed() if prompt.delivery is Delivery.IN_TRANSIT else e.Doubted()
     elif not prompt.settled and (not client_runs or now >= prompt.ended + prompt.hold):
         return e.Settled()
     return None
+
+
+def taking_deadline(prompt: Prompt) -> float:
+    """After this, the owner is told that their answer has not counted, or may not have."""
+    return (prompt.ended or 0) + (HANDING_TIME if prompt.machine else TAKING_TIME)
 
 
 def awaits_alert(prompt: Prompt) -> bool:

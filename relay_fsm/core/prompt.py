@@ -208,3 +208,10 @@ def place_of(prompt: Prompt) -> str:
 def on_machine(machine: str, name: str) -> str:
     """The machine goes first, so that nothing it chooses can make it pass for another."""
     return f"{machine}:{name}" if machine else name
+
+
+def is_deeper(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(is_deeper(child, levels - 1) for child in children)

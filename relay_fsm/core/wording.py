@@ -136,6 +136,8 @@ def how_it_ended(mention: Mention) -> str:
     prompt = mention.prompt
     if prompt.overruled:
         return "⚠ Your answer did not count: the computer had already decided otherwise."
+    if prompt.missed and prompt.machine:
+        return "⚠ Your answer did not arrive: the session was out of reach, or no longer waiting."
     if prompt.missed:
         return "⚠ Your answer did not arrive: the session had stopped waiting for it."
     if prompt.is_in_doubt:
@@ -208,8 +210,12 @@ def ask_again(mention: Mention, waited: float) -> str:
     return about(mention.prompt, text)
 
 
+def out_of_reach(machine: str) -> str:
+    return f"Not used: {machine} is out of reach. Send it again once it is back."
+
+
 def reminder(waiting: Sequence[Mention], now: float) -> str:
-    return f"Still waiting:\n{_list(waiting, now)}\n{_BY_NAME}."
+    return f"Still waiting:\n{listed(waiting, now)}\n{_BY_NAME}."
 
 
 def muted(seconds: float | None) -> str:
@@ -230,7 +236,7 @@ def stale_command(seconds: float) -> str:
 
 def unsent(mentions: Sequence[Mention], now: float) -> str:
     count = "One prompt" if len(mentions) == 1 else f"{len(mentions)} prompts"
-    return f"⚠ {count} could not be sent here, and got no answer:\n{_list(mentions, now)}"
+    return f"⚠ {count} could not be sent here, and got no answer:\n{listed(mentions, now)}"
 
 
 def gap(waiting: Sequence[Mention], now: float) -> str:
@@ -250,11 +256,11 @@ def alert(mention: Mention) -> str:
 
 
 def status(state: Status, now: float) -> str:
-    rows = [f"Waiting:\n{_list(state.waiting, now)}" if state.waiting else NOTHING_WAITING]
+    rows = [f"Waiting:\n{listed(state.waiting, now)}" if state.waiting else NOTHING_WAITING]
     if state.blocked:
-        rows.append(f"Blocked at the keyboard:\n{_list(state.blocked, now)}")
+        rows.append(f"Blocked at the keyboard:\n{listed(state.blocked, now)}")
     if state.unsent:
-        rows.append(f"Could not be sent in the last day:\n{_list(state.unsent, now)}")
+        rows.append(f"Could not be sent in the last day:\n{listed(state.unsent, now)}")
     if state.muted_for:
         rows.append(mute_status(state.muted_for))
     health = f"⚠ {state.trouble}" if state.trouble else "The connection is fine."
@@ -279,10 +285,10 @@ def _receipt(mention: Mention) -> str:
 
 
 def _how(waiting: Sequence[Mention], now: float) -> str:
-    return f"{_BY_NAME}:\n{_list(waiting, now)}"
+    return f"{_BY_NAME}:\n{listed(waiting, now)}"
 
 
-def _list(waiting: Sequence[Mention], now: float) -> str:
+def listed(waiting: Sequence[Mention], now: float) -> str:
     rows = [_row(mention, now) for mention in waiting[:LISTED]]
     if len(waiting) > LISTED:
         rows.append(f"and {len(waiting) - LISTED} more")

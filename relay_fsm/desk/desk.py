@@ -11,7 +11,7 @@ from relay_fsm.core import machine, routing, wording
 from relay_fsm.core.chat import Message, Reply
 from relay_fsm.core.display.text import Text
 from relay_fsm.core.events import Cause, Role, Why
-from relay_fsm.core.prompt import Prompt
+from relay_fsm.core.prompt import Prompt, State
 from relay_fsm.desk.chat_commands import ChatCommands
 from relay_fsm.desk.features import Services
 from relay_fsm.desk.health import Health
@@ -62,6 +62,7 @@ class Desk:
         self._outbox = outbox = Outbox(journal, channel, owed, self.health, jobs, log)
         erased = self.housekeeping.note_erasure
         services = Services(journal, channel, outbox, self.health, jobs, log, erased)
+        self._summoned, self._joined = services.summoned, services.joined
         self.features = [spec.start(services, config) for spec in features]
         commands = ChatCommands(services, computer, dict(zip(features, self.features, strict=True)))
         self._inbox = Inbox(services, renderer, scenes, commands, self.features)
@@ -121,12 +122,15 @@ class Desk:
             return BUSY_BEAT
         now = self._journal.clock()
         self._inbox.step(now, self._refresh())
-        self._watch.step(now, self._refresh(), self._inbox.summoned)
+        for feature in self.features:
+            feature.collect(now)
+        self._watch.step(now, self._refresh())
         live = self._refresh()
         self._warn_of_lost_replies(now)
         for feature in self.features:
             feature.step(now)
-        self._outbox.step(live, self._watch.alerts(now, live), self._inbox.summoned)
+        sendable = [p for p in live if p.state is not State.SENDING or self._joined.may_show(p)]
+        self._outbox.step(sendable, self._watch.alerts(now, live), self._summoned)
         self.renderer.keep_only(live)
         self.housekeeping.step(now)
         return min(BUSY_BEAT if self.is_busy else QUIET_BEAT, self._outbox.pause(now))

@@ -1,11 +1,13 @@
 """What the desk's parts and its features are given, and what a running feature is asked."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from logging import Logger
 
 from relay_fsm.config import Config
 from relay_fsm.core.chat import Reply
+from relay_fsm.core.policy import Outage
+from relay_fsm.core.prompt import Prompt
 from relay_fsm.core.routing import Remark
 from relay_fsm.desk.health import Health
 from relay_fsm.desk.outbox import Outbox
@@ -13,6 +15,26 @@ from relay_fsm.journal.store import Journal, Writer
 from relay_fsm.ports import Channel, FeatureNews, Jobs
 
 Response = Callable[[], None]  # what to say or do once a transaction has committed
+
+
+@dataclass
+class Joined:
+    """What a hub knows of the machines that have joined it, beyond what its journal holds."""
+
+    names: set[str] = field(default_factory=set)
+    current: set[str] = field(default_factory=set)  # have just said that their prompts still wait
+    silent: dict[str, Outage] = field(default_factory=dict)
+    alerts: set[str] = field(default_factory=set)  # the prompts that the owner has walked away from
+    withheld: set[str] = field(default_factory=set)  # those beyond their machine's share
+    latest_words: dict[str, str] = field(default_factory=dict)  # by session
+
+    def may_show(self, prompt: Prompt) -> bool:
+        """Not if it may have ended on its own machine."""
+        is_due = prompt.machine in self.current and prompt.id not in self.withheld
+        return is_due or not prompt.machine
+
+    def is_out_of_reach(self, machine: str) -> bool:
+        return bool(machine) and (machine in self.silent or machine not in self.names)
 
 
 @dataclass(frozen=True)
@@ -24,6 +46,8 @@ class Services:
     jobs: Jobs  # for whatever is slow
     log: Logger
     note_erasure: Callable[[], None]  # so that erased text is scrubbed from the journal's files
+    summoned: set[str] = field(default_factory=set)  # unsent prompts that a reply is waiting for
+    joined: Joined = field(default_factory=Joined)
 
 
 class Feature:
@@ -51,6 +75,9 @@ class Feature:
 
     def hear(self, news: FeatureNews) -> None:
         """The channel has news that is not about prompts."""
+
+    def collect(self, now: float) -> None:
+        """Record what has come by a way of its own, before the desk looks at the prompts."""
 
     def step(self, now: float) -> None:
         """Do what is due."""

@@ -46,7 +46,7 @@ class Inbox:
         features: Sequence[Feature],
     ) -> None:
         self._features = features
-        self.summoned: set[str] = set()  # unsent prompts that a reply is waiting for
+        self._summoned, self._joined = services.summoned, services.joined
         self._journal, self._outbox = services.journal, services.outbox
         self._health, self._log = services.health, services.log
         self._notices = services.outbox.notices
@@ -83,7 +83,7 @@ class Inbox:
         return None
 
     def _retry_deferred(self) -> None:
-        self.summoned.clear()
+        self._summoned.clear()
         for arrival in list(self._deferred):
             if self._handle(arrival):
                 self._deferred.remove(arrival)
@@ -100,7 +100,7 @@ class Inbox:
                 case routing.Ignore():
                     return True
                 case routing.Defer(prompt):
-                    self.summoned |= {prompt.id} if prompt else set()
+                    self._summoned.update([prompt.id] if prompt else [])
                     return False
                 case Command():
                     text, about = self._commands.run(route, writer)
@@ -150,6 +150,9 @@ class Inbox:
                 return None
             composing = compose_more if command.name == "more" else compose_revealed
             return partial(self._renderer.aside, composing, prompt, partial(self._send, prompt))
+        if prompt.machine in self._joined.silent:  # or a lost answer would end the prompt
+            text = wording.about(prompt, wording.out_of_reach(prompt.machine))
+            return partial(self._notices.notice, text, prompt, Role.CAUTION)
         reading = self._read(writer, prompt, move)
         if reading and routing.is_too_old(reply, reading):
             return self._ask_again(writer, prompt, reply.queued)

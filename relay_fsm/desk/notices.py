@@ -1,12 +1,12 @@
 """What the desk says in passing. Unlike what is owed, it does not outlast the desk."""
 
 import math
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from relay_fsm.core import events as e
 from relay_fsm.core import wording
+from relay_fsm.core.allowance import Allowance
 from relay_fsm.core.chat import Chat, Message
 from relay_fsm.core.compose import from_agent
 from relay_fsm.core.display.parts import paginate
@@ -33,7 +33,7 @@ class Notices:
         self._chat = chat
         self._clock = clock
         self._queue: list[_Notice] = []
-        self._noticed: deque[float] = deque(maxlen=NOTICES_A_MINUTE)
+        self._allowance = Allowance(NOTICES_A_MINUTE)
 
     def say(
         self,
@@ -82,11 +82,8 @@ class Notices:
     ) -> None:
         """Like `say`, but dropped past ten a minute. The tenth says so."""
         now = self._clock()
-        recent = sum(now - 60 < time <= now for time in self._noticed)
-        if recent < NOTICES_A_MINUTE:
-            self._noticed.append(now)
-            is_last = recent == NOTICES_A_MINUTE - 1
-            text += f"\n{wording.LAST_NOTICE}" if is_last else ""
+        if self._allowance.spend(now):
+            text += f"\n{wording.LAST_NOTICE}" if self._allowance.is_spent(now) else ""
             self.say(text, about, role, quiet=quiet, quotes=quotes)
 
     @property
@@ -98,6 +95,9 @@ class Notices:
         """Whether the response to a command has yet to be posted."""
         loose = (send.item for send in self.next_parts if send.lanes == (LOOSE,))
         return any(isinstance(item, Message) and item.quiet for item in loose)
+
+    def drop_all(self) -> None:
+        self._queue.clear()
 
     def drop_stale(self, open_prompts: set[str]) -> None:
         self._queue = [

@@ -92,6 +92,9 @@ class Outbox:
 
     def step(self, live: list[Prompt], alerts: list[Prompt], summoned: set[str]) -> None:
         now = self._journal.clock()
+        if self._channel.chat.is_elsewhere:
+            self.notices.drop_all()  # the hub has words of its own for what befalls a machine
+            return
         self.notices.drop_stale({prompt.id for prompt in live if prompt.is_open})
         queued = (send.lanes[0] for send in self.notices.next_parts)
         lanes = {LOOSE, *(prompt.id for prompt in live), *queued}

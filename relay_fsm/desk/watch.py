@@ -1,4 +1,7 @@
-"""Watching the clock, the owner and the processes on behalf of each prompt."""
+"""Watching the clock, the owner and the processes on behalf of each prompt.
+
+For a prompt from another machine, a hub watches only the clock. The machine sees to the rest.
+"""
 
 from functools import partial
 
@@ -22,6 +25,8 @@ class Watch:
     def __init__(self, services: Services, computer: Computer, renderer: Renderer) -> None:
         self._journal, self._outbox = services.journal, services.outbox
         self._health, self._jobs = services.health, services.jobs
+        self._summoned, self._joined = services.summoned, services.joined
+        self._is_joined = services.channel.chat.is_elsewhere
         self._computer = computer
         self._renderer = renderer
         self._reading: Reading | None = None
@@ -35,20 +40,23 @@ class Watch:
             if (ending := self._by_clock(prompt, now)) is not None:
                 self._journal.append(prompt.id, ending)
 
-    def step(self, now: float, live: list[Prompt], summoned: set[str]) -> None:
+    def step(self, now: float, live: list[Prompt]) -> None:
         """Record whatever is due."""
         is_held = any(prompt.state is State.HELD for prompt in live)
         is_muted = is_held and switches.muted_for(self._journal, now) > 0
         presence = Presence(self._journal.flag(e.AWAY), self._reading, is_muted)
-        self._read_presence(live, presence, now)
+        here = [prompt for prompt in live if not prompt.machine]
+        self._read_presence(here, presence, now)
         home = self._journal.home
         self._hooks_gone = {
             prompt.id: self._hooks_gone.get(prompt.id, now)
-            for prompt in live
+            for prompt in here
             if not prompt.story and not system.is_attended(home.bell(prompt.id))
         }
-        due = [(p, self._due(p, presence, p.id in summoned, now)) for p in live]
-        due += [(p, e.Settled()) for p in live if self._is_closed_dialog(p, live)]
+        due = [(p, self._due(p, presence, now)) for p in live]
+        due += [(p, e.Settled()) for p in here if self._is_closed_dialog(p, here)]
+        if self._is_joined:  # the hub passes these on
+            due += [(p, e.Alerted()) for p in self.alerts(now, here)]
         events = [(p, step) for p, event in due for step in self._rendered(p, event)]
         if events:
             # A send is recorded before it starts, which takes its dispatch to the disk too.
@@ -60,31 +68,32 @@ class Watch:
     def alerts(self, now: float, live: list[Prompt]) -> list[Prompt]:
         """The prompts that stand at a dialog which the owner has walked away from."""
         presence = Presence(self._journal.flag(e.AWAY), self._reading)
-        left = [
-            prompt
-            for prompt in live
-            if (policy.awaits_reminder(prompt) and policy.has_left_again(prompt, self._reading))
-            or (
-                policy.awaits_alert(prompt)
-                and policy.whereabouts(prompt, presence, now) is Owner.AWAY
-            )
-        ]
+        left = [prompt for prompt in live if self._is_left(prompt, presence, now)]
         return [p for p in left if self._computer.shows_dialog(p.status_file) is not False]
 
-    def _due(
-        self, prompt: Prompt, presence: Presence, summoned: bool, now: float
-    ) -> e.Event | None:
+    def _is_left(self, prompt: Prompt, presence: Presence, now: float) -> bool:
+        is_on_the_phone = policy.awaits_reminder(prompt)
+        if not (is_on_the_phone or policy.awaits_alert(prompt)):
+            return False
+        if prompt.machine:
+            return prompt.id in self._joined.alerts and self._joined.may_show(prompt)
+        if is_on_the_phone:
+            return policy.has_left_again(prompt, self._reading)
+        return policy.whereabouts(prompt, presence, now) is Owner.AWAY
+
+    def _due(self, prompt: Prompt, presence: Presence, now: float) -> e.Event | None:
         hook_gone = self._hooks_gone.get(prompt.id)
         event: e.Event | None = policy.by_processes(
             prompt, self._runs(prompt.client), hook_gone, now
         )
         if event is None and prompt.is_open:
             event = self._by_clock(prompt, now)
-            if event is None and hook_gone is None:
-                event = policy.by_presence(prompt, presence, now)
-            if event is None and summoned and prompt.state is State.HELD:
-                event = e.Dispatched(Cause.REPLY)
-        return event
+        if event is not None or prompt.machine or not prompt.is_open:
+            return event
+        if hook_gone is None:
+            event = policy.by_presence(prompt, presence, now)
+        is_summoned = prompt.id in self._summoned and prompt.state is State.HELD
+        return e.Dispatched(Cause.REPLY) if event is None and is_summoned else event
 
     def _is_closed_dialog(self, prompt: Prompt, live: list[Prompt]) -> bool:
         """No event tells of the answer to a dialog that has no request."""
@@ -96,12 +105,16 @@ class Watch:
     def _by_clock(self, prompt: Prompt, now: float) -> e.Ending | None:
         if (ending := policy.by_mute(prompt)) and switches.muted_for(self._journal, now):
             return ending
-        return policy.by_clock(prompt, self._health.outage, self._outbox.refusal(prompt), now)
+        outage = self._health.outage or self._joined.silent.get(prompt.machine)
+        return policy.by_clock(prompt, outage, self._outbox.refusal(prompt), now)
 
     def _rendered(self, prompt: Prompt, event: e.Event | None) -> list[e.Event]:
         """What is due, given that a prompt leaves once it is rendered, or ends if it cannot be."""
         if isinstance(event, e.Dispatched):
             event = event._replace(label=label_for(prompt, self._journal, self._runs))
+        if self._is_joined:  # the hub renders it
+            return [] if event is None else [event]
+        if isinstance(event, e.Dispatched):
             match self._renderer.rendering(prompt._replace(label=event.label)):
                 case None:
                     return []
@@ -111,7 +124,10 @@ class Watch:
                     return [event, e.Failed(Why.ERROR, type(error).__name__)]
         if event is not None:
             return [event]
-        rendering = prompt.is_waiting and self._renderer.rendering(prompt)  # an earlier desk's
+        # An earlier desk dispatched it, or its own machine did.
+        rendering = prompt.is_waiting and self._renderer.rendering(prompt)
+        if isinstance(rendering, Unsupported) and prompt.machine:
+            return [e.HandedBack(Why.UNSUPPORTED)]
         is_failure = isinstance(rendering, Exception)
         return [e.Failed(Why.ERROR, type(rendering).__name__)] if is_failure else []
 

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from relay_fsm.core.events import ChatMessage, Entry, Event
-from relay_fsm.core.prompt import Answer, Prompt
+from relay_fsm.core.prompt import Answer, Prompt, State
 from relay_fsm.journal.codec import PROMPT_FIELDS, decode, encode, revive
 
 _SELECT_PROMPTS = f"SELECT {PROMPT_FIELDS} FROM prompts"
@@ -51,8 +51,29 @@ class Queries:
     def open_prompts(self) -> list[Prompt]:
         return self._prompts("WHERE ended IS NULL ORDER BY number")
 
-    def count_open(self) -> int:
-        return int(self._value("SELECT count(*) FROM prompts WHERE ended IS NULL"))
+    def live_on(self, machine: str) -> list[Prompt]:
+        return self._prompts("WHERE live AND machine = ? ORDER BY number", machine)
+
+    def count_live_on(self, machine: str) -> int:
+        return int(self._value("SELECT count(*) FROM prompts WHERE live AND machine = ?", machine))
+
+    def error_of(self, prompt: Prompt) -> str:
+        """The word for why it failed, if it did."""
+        sql = (
+            "SELECT json_extract(data, '$.error') FROM events WHERE prompt = ? AND type = 'failed'"
+        )
+        return str(self._value(sql, prompt.id) or "") if prompt.state is State.FAILED else ""
+
+    def count_open(self, machine: str | None = None) -> int:
+        """On every machine, unless one is given. This one has no name."""
+        sql = "SELECT count(*) FROM prompts WHERE ended IS NULL AND machine = coalesce(?, machine)"
+        return int(self._value(sql, machine))
+
+    def touched(self, after: int, up_to: int) -> list[str]:
+        """The ids of the prompts that those events are about, oldest first."""
+        sql = "SELECT prompt FROM events WHERE seq > ? AND seq <= ? ORDER BY seq"
+        rows = self.db.execute(sql, (after, up_to)).fetchall()
+        return list(dict.fromkeys(prompt_id for (prompt_id,) in rows if prompt_id))
 
     def unsettled(self, session: str) -> list[Prompt]:
         return self._prompts("WHERE live AND session = ? AND NOT settled ORDER BY number", session)

@@ -10,13 +10,14 @@ from relay_fsm.core.events import Entry, Event
 from relay_fsm.journal.codec import Formats
 from relay_fsm.journal.projections import Projection
 from relay_fsm.journal.queries import Queries, Slot
-from relay_fsm.journal.store import Journal
+from relay_fsm.journal.store import Journal, Writer
 
 TIMEOUT = 50.0  # under the minute that MCP clients commonly wait for a tool
 NOTIFY = "Notify"  # the one action that is not a contact tool's
 
 ERASED = "It was erased before it could be done."
 NOT_DONE = "The relay could not get to it in time, so it was not done."
+MUTED = "The owner has muted the relay."
 NO_DESK = "The relay is not responding."
 
 
@@ -81,6 +82,21 @@ def open_requests(journal: Queries) -> list[OpenRequest]:
     return [OpenRequest(seq, action, time, bool(begun)) for seq, action, time, begun in rows]
 
 
+def make(writer: Writer, action: str, fields: dict[str, Any]) -> int:
+    request = writer.append(None, Requested(action)) or 0
+    writer.attach(request, Slot.REQUEST, [action, fields])
+    return request
+
+
+def outcome(journal: Queries, request: int) -> tuple[bool, Any] | None:
+    """Whether it was done, with what was found or else why not. None while it is open."""
+    if _is_open(journal.db, request):
+        return None
+    events = (entry.event for entry in journal.entries(request))
+    responded = next(x for x in events if isinstance(x, Responded) and x.request == request)
+    return responded.is_done, journal.attached(request, Slot.ANSWER)
+
+
 def respond(journal: Journal, request: int, is_done: bool, response: Any = None) -> None:
     """Only the first response counts."""
     with journal.write() as writer:
@@ -95,14 +111,10 @@ def have_done(
     ensure_desk: Callable[[], None],
     is_cancelled: Callable[[], bool] = bool,
 ) -> tuple[bool, Any]:
-    """Wait for the desk. Return whether it was done, with what was found or else why not.
-
-    A failure with no reason is one that the channel did not confirm.
-    """
+    """Wait for its `outcome`. A failure with no reason is one that the channel did not confirm."""
     ensure_desk()  # first, so that an older desk has gone before it meets an action it lacks
     with journal.write() as writer:
-        request = writer.append(None, Requested(action)) or 0
-        writer.attach(request, Slot.REQUEST, [action, fields])
+        request = make(writer, action, fields)
     deadline = writer.now + TIMEOUT + 2  # by when a desk would have said so
     try:
         with closing(system.Doorbell(journal.home.bell(f"request{request}"))) as bell:
@@ -115,9 +127,7 @@ def have_done(
     finally:
         if _is_open(journal.db, request):
             _withdraw(journal, request)
-    events = (entry.event for entry in journal.entries(request))
-    responded = next(x for x in events if isinstance(x, Responded) and x.request == request)
-    return responded.is_done, journal.attached(request, Slot.ANSWER)
+    return outcome(journal, request) or (False, None)
 
 
 def _withdraw(journal: Journal, request: int) -> None:

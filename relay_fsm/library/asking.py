@@ -10,6 +10,7 @@ from relay_fsm import asking, config
 from relay_fsm.core.prompt import Answer, Prompt, State, Verdict
 from relay_fsm.home import Home
 from relay_fsm.journal import switches
+from relay_fsm.journal.requests import MUTED
 from relay_fsm.journal.store import open_journal
 from relay_fsm.library import calling
 from relay_fsm.library.calling import Folder
@@ -98,4 +99,4 @@ async def ask_async(
 def _trouble(home: Home) -> str:
     with open_journal(home) as journal:
         is_muted = switches.muted_for(journal, journal.clock()) > 0
-    return "The owner has muted the relay." if is_muted else calling.trouble_at(home)
+    return MUTED if is_muted else calling.trouble_at(home)

@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 
 from relay_fsm.core import explain
 from relay_fsm.core.display.row import one_line
+from relay_fsm.core.prompt import place_of
 from relay_fsm.journal.dates import readable
 from relay_fsm.ui.failures import advice
 
@@ -69,6 +70,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "caveat": explain.caveat,
     "decision": explain.decision,
     "heading": explain.title,
+    "place": place_of,
     "one_line": one_line,
     "result": explain.result,
     "route": explain.route,

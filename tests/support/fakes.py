@@ -118,8 +118,9 @@ class FakeDriver:
             self.heard += [(session, note) for note in store.take_notes(journal, session)]
 
     def stop(self, home, session):
-        self._call("stop", session.id)
-        self.phases[session.id] = "closed"
+        if session.is_background:
+            self._call("stop", session.id)
+            self.phases[session.id] = "closed"
 
     def start(self, home, folder, note):
         return self._call("start", folder, note)

@@ -31,7 +31,6 @@ class Hook:
     def __init__(self, world, kind, payload, config, client):
         self._world, self._payload, self.kind = world, payload, kind
         self.waiter = Waiter(world.journal, *opening.prompt_for(kind, payload, config, client))
-        self.tag = self.prompt.tag
         self.is_running = True
         self.is_suspended = False
         self.output = None
@@ -39,6 +38,10 @@ class Hook:
     @property
     def prompt(self):
         return self.waiter.prompt
+
+    @property
+    def tag(self):
+        return self.prompt.tag
 
     @property
     def said(self):
@@ -121,13 +124,15 @@ class World:
     def clock(self):
         return self.now
 
+    def features(self):
+        return [notify.SPEC, contacts.SPEC, FakedSessions(self.driver), FakedBridge(self.agent)]
+
     def restart_desk(self, connect=True):
         """As after a SIGKILL: it remembers nothing, and its sends never return."""
         self.jobs = FakeJobs()
-        features = [notify.SPEC, contacts.SPEC, FakedSessions(self.driver), FakedBridge(self.agent)]
         journal = Journal(self.home, self.journal.database, self.clock)
         self.desk = Desk(
-            journal, self.channel, self.computer, self.jobs, LOG, self.config, features
+            journal, self.channel, self.computer, self.jobs, LOG, self.config, self.features()
         )
         if connect:
             self.desk.hear(Link.CONNECTED)
@@ -181,18 +186,22 @@ class World:
     def settle(self):
         """Let everything happen that needs no time to pass."""
         for _ in range(1000):
-            seq = self.journal.last_seq()
-            self.desk.step()
-            rendering = [job for job in self.jobs.pending if job.renders]
-            finished = self.jobs.ready() if self.sends_return else rendering
-            for job in finished:
-                self.jobs.finish(job)
-            for hook in self.hooks:
-                hook.look()
-            self.driver.hook(self.journal)
-            if not finished and seq == self.journal.last_seq():
+            if not self.turn():
                 return
         raise AssertionError("the desk never comes to rest")
+
+    def turn(self):
+        """Return whether anything happened."""
+        seq = self.journal.last_seq()
+        self.desk.step()
+        rendering = [job for job in self.jobs.pending if job.renders]
+        finished = self.jobs.ready() if self.sends_return else rendering
+        for job in finished:
+            self.jobs.finish(job)
+        for hook in self.hooks:
+            hook.look()
+        self.driver.hook(self.journal)
+        return bool(finished) or seq != self.journal.last_seq()
 
     def wait(self, seconds):
         """Return the texts that came to the phone meanwhile."""

@@ -3,7 +3,7 @@
 import json
 from typing import IO, Any, TypeVar
 
-from relay_fsm.core.prompt import DEEPEST_REQUEST, LARGEST_REQUEST
+from relay_fsm.core.prompt import DEEPEST_REQUEST, LARGEST_REQUEST, is_deeper
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -43,7 +43,7 @@ def read(stream: IO[bytes]) -> Payload:
         raise too_deep from None
     except ValueError:
         raise PayloadError("the payload is not JSON") from None
-    if _is_deeper(fields, DEEPEST_REQUEST):
+    if is_deeper(fields, DEEPEST_REQUEST):
         raise too_deep
     return Payload(fields)
 
@@ -59,10 +59,3 @@ def maybe(fields: Any, key: str, kind: type[T]) -> T:
     """The value, or an empty one if it is absent."""
     is_absent = isinstance(fields, dict) and fields.get(key) is None
     return kind() if is_absent else need(fields, key, kind)
-
-
-def _is_deeper(value: Any, levels: int) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    children = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(_is_deeper(child, levels - 1) for child in children)

@@ -1,9 +1,9 @@
 """Keeping contacts' messages for agents, and carrying out what they request."""
 
-from collections import deque
 from dataclasses import asdict
 from functools import partial
 
+from relay_fsm.core.allowance import Allowance
 from relay_fsm.desk.features import Feature, Services
 from relay_fsm.desk.process import LinkState
 from relay_fsm.features.bridge import keys
@@ -30,7 +30,7 @@ class ContactTools(Feature):
         self._journal, self._outbox = services.journal, services.outbox
         self._health, self._jobs = services.health, services.jobs
         self._directory = directory
-        self._changes: deque[float] = deque(maxlen=CHANGES_A_MINUTE)
+        self._changes = Allowance(CHANGES_A_MINUTE)
         self._running = 0
 
     @property
@@ -72,7 +72,7 @@ class ContactTools(Feature):
         # Recorded first, so that no later desk does it again.
         if self._journal.append(None, requests.Begun(request)):
             if not isinstance(action, actions.Reading):
-                self._changes.append(now)
+                self._changes.spend(now)
             self._begin(request, action)
 
     def _check(self, action: Action, now: float) -> None:
@@ -84,8 +84,8 @@ class ContactTools(Feature):
         is_to_owner = isinstance(action, actions.Send) and self.allowlist.is_relay_chat(action.to)
         if is_to_owner and self._outbox.is_muted:
             raise Refusal("The owner has muted the relay for now, so this was not sent.")
-        is_spent = len(self._changes) == CHANGES_A_MINUTE and now < self._changes[0] + 60
-        if (is_spent or self._outbox.is_rate_limited) and not isinstance(action, actions.Reading):
+        is_spent = self._changes.is_spent(now) or self._outbox.is_rate_limited
+        if is_spent and not isinstance(action, actions.Reading):
             raise Refusal("Too many messages and changes for now. Try again in a minute.")
 
     def _begin(self, request: int, action: Action) -> None:

@@ -12,9 +12,10 @@ if TYPE_CHECKING:
 
 class Notify(FeatureSpec):
     def start(self, services: "Services", config: Config) -> "Feature":
+        from relay_fsm.desk.features import Feature
         from .service import Notifier
 
-        return Notifier(services)
+        return Feature() if services.channel.chat.is_elsewhere else Notifier(services)
 
     def projection(self) -> "Projection":
         from relay_fsm.journal.requests import Requests

@@ -33,6 +33,8 @@ class Row(NamedTuple):
 
 def news_of(session: Session, drivers: Mapping[str, Driver]) -> SessionChanged | None:
     """What its client shows, and the journal has yet to."""
+    if session.machine:
+        return None  # it reports for itself
     driver = drivers.get(session.client)  # only a newer version may know it
     look = driver.look(session) if driver else Look(Phase.CLOSED)
     if look is None or (phase := SESSION.target(session.phase, _SEEN[look.phase])) is None:
@@ -54,10 +56,18 @@ def live(journal: Queries, drivers: Mapping[str, Driver], now: float) -> list[Se
     return list(filter(None, (as_it_is(one, drivers, now) for one in store.live(journal))))
 
 
-def rows(sessions: Sequence[Session], drivers: Mapping[str, Driver]) -> list[Row]:
+def latest_words(session: Session, drivers: Mapping[str, Driver]) -> str:
+    driver = None if session.machine else drivers.get(session.client)
+    return snippet(driver.latest_words(session), WORDS_SHOWN) if driver else ""
+
+
+def rows(
+    sessions: Sequence[Session], drivers: Mapping[str, Driver], reported: Mapping[str, str] = {}
+) -> list[Row]:
+    """`reported` has the latest words of those that are on other machines."""
+
     def words(session: Session) -> str:
-        said = drivers[session.client].latest_words(session) if session.client in drivers else ""
-        return snippet(said, WORDS_SHOWN)
+        return snippet(reported.get(session.id, ""), WORDS_SHOWN) or latest_words(session, drivers)
 
     names = rules.names(sessions)
     return [Row(names[one.id], one.id, one.phase, one.since, words(one)) for one in sessions]

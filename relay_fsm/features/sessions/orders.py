@@ -1,7 +1,7 @@
 """Carrying orders out, and telling the owner how each ended. All of it follows from the journal."""
 
 import mimetypes
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import TypeVar
@@ -14,7 +14,8 @@ from relay_fsm.core.prompt import Delivery, Prompt
 from relay_fsm.core.wording import about
 from relay_fsm.desk.features import Services
 from relay_fsm.desk.notices import NOTICE_LIFE
-from relay_fsm.journal.queries import Slot
+from relay_fsm.home import Home
+from relay_fsm.journal.queries import Queries, Slot
 from relay_fsm.journal.store import Writer
 from relay_fsm.ports import ChannelError
 from . import store, wording
@@ -44,6 +45,7 @@ class Orders:
     def __init__(self, services: Services, drivers: Mapping[str, Driver]) -> None:
         self._journal, self._jobs = services.journal, services.jobs
         self._channel, self._notices = services.channel, services.outbox.notices
+        self._joined = services.joined
         self._drivers = drivers
         self._working: set[int] = set()  # orders with a job under way
         self._not_before: dict[tuple[int, Stage], float] = {}  # of their next try
@@ -52,10 +54,10 @@ class Orders:
 
     def enforce_stops(self, live: list[Session]) -> None:
         """Deny what held sessions ask, and remove the markers of those that are free again."""
-        held = {session.id for session in live if session.is_held}
+        held = {session.id for session in live if session.is_held and not session.machine}
         if held and any(_is_denied(prompt, held) for prompt in self._journal.open_prompts()):
             with self._journal.write() as writer:
-                self.deny(writer, held)
+                deny(writer, self._journal, held)
         if held != self._marked:
             home = self._journal.home
             wanted = {store.stop_marker(home, session) for session in held}
@@ -76,32 +78,28 @@ class Orders:
             o: t for o, t in self._first_nudge.items() if (o, Stage.QUEUED) in stages
         }
 
-    def deny(self, writer: Writer, sessions: set[str]) -> None:
-        """Their open prompts, and any answer that has yet to be taken."""
-        for prompt in self._journal.live():
-            if _is_denied(prompt, sessions):
-                writer.append(prompt.id, e.Quieted(Why.STOPPED))
-            elif prompt.session in sessions and prompt.delivery is Delivery.IN_TRANSIT:
-                writer.append(prompt.id, e.Missed())
-
-    def fail(self, writer: Writer, order: Order, why: str) -> None:
-        self._end(writer, order, Step.FAILED, why)
-
     def _advance(self, order: Order, now: float) -> None:
         session = store.session(self._journal, order.session)
+        machine = store.machine_for(self._journal, order)
         match order.stage:
             case Stage.DONE | Stage.FAILED:
-                if self._is_due(order, now, NOTICE_LIFE):
+                if not self._channel.chat.is_elsewhere and self._is_due(order, now, NOTICE_LIFE):
                     self._tell(order)
+            case Stage.RUNNING if machine:
+                self._await_machine(order, machine, now)
             case Stage.RUNNING if session and order.verb is Verb.STOP:
                 self._await_stop(order, session, now)
             case Stage.RUNNING:  # and its job died with an earlier desk
                 self._conclude(order, Step.FAILED, wording.INTERRUPTED)
+            case _ if self._joined.is_out_of_reach(machine):
+                self._conclude(order, Step.FAILED, wording.OUT_OF_REACH)
             case _ if why := self._obstacle(order, session, now):
                 self._conclude(order, Step.FAILED, why)
             case Stage.FETCHING:
                 if self._is_due(order, now, FETCH_PAUSE):
                     self._fetch(order)
+            case _ if machine:
+                pass  # the hub hands it over
             case _ if session and order.verb is Verb.TELL:
                 self._nudge(order, session, now)
             case _:
@@ -110,7 +108,7 @@ class Orders:
     def _obstacle(self, order: Order, session: Session | None, now: float) -> str:
         if store.details(self._journal, order) is None:
             return wording.ERASED
-        if session and session.client not in self._drivers:
+        if session and not session.machine and session.client not in self._drivers:
             return wording.UNKNOWN_CLIENT
         if order.verb is Verb.TELL and session and session.phase is Phase.CLOSED:
             return wording.CLOSED
@@ -139,18 +137,9 @@ class Orders:
             elif fetched.final:
                 self._conclude(order, Step.FAILED, str(fetched))
             return
-        folder = self._journal.home.files
-        with self._journal.write() as writer:  # so that no erasing comes in between
-            try:
-                folder.mkdir(mode=0o700, exist_ok=True)
-                for number, (file, data) in enumerate(zip(files, fetched, strict=True), 1):
-                    ending = mimetypes.guess_extension(file.media_type) or ""
-                    name = f"{order.id}-{number:02}{ending}"
-                    system.replace_file(folder / name, data)
-            except OSError:
-                self.fail(writer, order, wording.NOT_SAVED)
-            else:
-                writer.append(None, OrderMoved(order.id, Step.FETCHED))
+        endings = (mimetypes.guess_extension(file.media_type) or "" for file in files)
+        with self._journal.write() as writer:
+            save_files(writer, self._journal.home, order.id, zip(endings, fetched, strict=True))
 
     def _nudge(self, order: Order, session: Session, now: float) -> None:
         is_next = store.notes_for(self._journal, session.id)[:1] == [order]
@@ -188,16 +177,26 @@ class Orders:
             self._conclude(order, Step.FINISHED, wording.after_stop(session))
         elif session.phase is not Phase.STOPPING:
             self._conclude(order, Step.FAILED, wording.LIFTED)
-        elif now >= order.time + SLOW_STOP and self._is_due(order, now, float("inf")):
+        elif self._is_slow(order, now):
             look = self._drivers[session.client].look(session)
             if look is None:  # taken to be at rest, or nothing from the phone could lift the stop
                 with self._journal.write() as writer:
                     writer.append(None, SessionChanged(session.id, Change.IDLED))
-                    self.fail(writer, order, wording.UNCONFIRMED)
+                    store.end(writer, order.id, Step.FAILED, wording.UNCONFIRMED)
             else:
                 is_blocked = look.phase is Phase.BLOCKED
                 text = wording.stopping(self._name(order), is_blocked)
                 self._notices.say(text, quiet=not is_blocked)
+
+    def _await_machine(self, order: Order, machine: str, now: float) -> None:
+        if self._joined.is_out_of_reach(machine):
+            self._conclude(order, Step.FAILED, wording.UNHEARD)
+        elif order.verb is Verb.STOP and self._is_slow(order, now):
+            self._notices.say(wording.stopping(self._name(order)), quiet=True)
+
+    def _is_slow(self, stop: Order, now: float) -> bool:
+        """True only once."""
+        return now >= stop.time + SLOW_STOP and self._is_due(stop, now, float("inf"))
 
     def _tell(self, order: Order) -> None:
         name, detail = self._name(order), self._journal.attached(order.id, Slot.ANSWER) or ""
@@ -233,11 +232,28 @@ class Orders:
 
     def _conclude(self, order: Order, step: Step, detail: str) -> None:
         with self._journal.write() as writer:
-            self._end(writer, order, step, detail)
+            store.end(writer, order.id, step, detail)
 
-    def _end(self, writer: Writer, order: Order, step: Step, detail: str) -> None:
-        if writer.append(None, OrderMoved(order.id, step)):
-            writer.attach(order.id, Slot.ANSWER, detail)
+
+def save_files(writer: Writer, home: Home, order: int, files: Iterable[tuple[str, bytes]]) -> None:
+    """Each with the ending of its name. In a transaction, so that no erasing comes in between."""
+    try:
+        for number, (ending, data) in enumerate(files, 1):
+            home.files.mkdir(mode=0o700, exist_ok=True)
+            system.replace_file(home.files / f"{order}-{number:02}{ending}", data)
+    except OSError:
+        store.end(writer, order, Step.FAILED, wording.NOT_SAVED)
+    else:
+        writer.append(None, OrderMoved(order, Step.FETCHED))
+
+
+def deny(writer: Writer, journal: Queries, sessions: set[str]) -> None:
+    """Their open prompts, and any answer that has yet to leave."""
+    for prompt in journal.live():
+        if _is_denied(prompt, sessions):
+            writer.append(prompt.id, e.Quieted(Why.STOPPED))
+        elif prompt.session in sessions and prompt.delivery is Delivery.IN_TRANSIT:
+            writer.append(prompt.id, e.Missed())
 
 
 def _is_denied(prompt: Prompt, held: set[str]) -> bool:

@@ -9,7 +9,7 @@ from relay_fsm.core import commands
 from relay_fsm.core.commands import ABOUT_A_PROMPT
 from relay_fsm.core.display.safety import snippet
 from relay_fsm.core.events import Standing
-from relay_fsm.core.prompt import State
+from relay_fsm.core.prompt import State, on_machine
 from relay_fsm.core.routing import Remark
 from relay_fsm.core.routing.doubts import picks
 from relay_fsm.core.wording import about
@@ -111,4 +111,4 @@ def one_word(name: str) -> str:
 
 
 def _base(session: Session) -> str:
-    return one_word(session.project) or "session"
+    return on_machine(session.machine, one_word(session.project) or "session")

@@ -11,23 +11,13 @@ from relay_fsm.core.events import Standing
 from relay_fsm.core.routing import Remark
 from relay_fsm.core.routing.doubts import FRESH
 from relay_fsm.desk.features import Feature, Response, Services
-from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import Writer
-from . import SessionsConfig, listing, projects, rules, store, wording
+from . import SessionsConfig, listing, rules, store, wording
 from .driver import Driver
-from .machines import (
-    ORDER,
-    SESSION,
-    Change,
-    Ordered,
-    OrderMoved,
-    Phase,
-    Session,
-    SessionChanged,
-    Step,
-    Verb,
-)
+from .listing import Row
+from .machines import ORDER, SESSION, Session, Verb
 from .orders import Orders
+from .placing import Placing
 from .rules import Call, History, Refusal
 from .store import Details
 
@@ -39,6 +29,8 @@ class Steering(Feature):
         self._journal, self._notices = services.journal, services.outbox.notices
         self._chat = services.channel.chat
         self._drivers = drivers
+        self._joined = services.joined
+        self._placing = Placing(services.journal, drivers)
         self._orders = Orders(services, drivers)
         self._seq = -1
         self._live: list[Session] = []  # as of that event
@@ -49,12 +41,12 @@ class Steering(Feature):
         return self.is_busy
 
     def reconfigure(self, config: Config) -> None:
-        self._projects = SessionsConfig(config).projects
+        self._placing.projects = SessionsConfig(config).projects
 
     def responds(self, writer: Writer, remark: Remark) -> Response | None:
         call = rules.call_in(remark.text)
         if call and call.verb is None:
-            rows = listing.rows(self._open(writer.now), self._drivers)
+            rows = self._rows(self._open(writer.now))
             return partial(self._notices.say, wording.sessions(rows, writer.now), quiet=True)
         try:
             is_taken = self._call(writer, call, remark) if call else self._reply(writer, remark)
@@ -115,6 +107,7 @@ class Steering(Feature):
         """Not one that opened after the command was sent, nor if another is about to."""
         if remark.named and not name and (quoted := self._session_of(remark.named.session, now)):
             return quoted
+        self._machine_in(name)
         sessions = self._open(now)
         session = rules.named(name, sessions)
         starting = (
@@ -125,7 +118,7 @@ class Steering(Feature):
         if any(one and one["name"].casefold() == name.casefold() for one in starting):
             raise Refusal(wording.STARTING)
         if session is None or session.opened > now - remark.reply.queued:
-            raise Refusal(wording.which(listing.rows(sessions, self._drivers), now))
+            raise Refusal(wording.which(self._rows(sessions), now))
         return session
 
     def _check(self, remark: Remark, now: float) -> None:
@@ -140,83 +133,44 @@ class Steering(Feature):
     def _steer(
         self, writer: Writer, verb: Verb, session: Session, text: str, remark: Remark
     ) -> None:
-        name = rules.names(self._open(writer.now)).get(session.id, session.project)
-        if verb is Verb.TELL and not session.listens:
-            raise Refusal(wording.not_listening(name, session.is_headless))
-        if verb is Verb.STOP:
-            self._hold(writer, session, name)
-        self._order(writer, Ordered(verb, session.id), name, text, remark)
-
-    def _hold(self, writer: Writer, session: Session, name: str) -> None:
-        """From this commit on, no tool starts."""
-        look = self._drivers[session.client].look(session)
-        notes = store.notes_for(self._journal, session.id)
-        # Only its client can say that it is idle, and it is not if it is about to be woken.
-        is_waking = notes or not store.may_wake(self._journal, session, writer.now)
-        if session.phase is Phase.STOPPING:
-            raise Refusal(wording.stopping(name, bool(look and look.phase is Phase.BLOCKED)))
-        if look and look.phase is Phase.IDLE and not is_waking:
-            raise Refusal(wording.at_rest(name))
-        for order in notes:
-            self._orders.fail(writer, order, wording.OVERTAKEN)
-        store.stop_marker(self._journal.home, session.id).touch(mode=0o600)
-        writer.append(None, SessionChanged(session.id, Change.STOP_ASKED))
-        self._orders.deny(writer, {session.id})
+        self._placing.steer(writer, verb, session, _details(verb, session.id, text, remark))
 
     def _new(self, writer: Writer, call: Call, remark: Remark) -> None:
-        if not self._projects:
-            raise Refusal(wording.NO_PROJECTS)
-        folders = projects.find(call.name, self._projects)
-        if len(folders) != 1:
-            raise Refusal(wording.which_project([n for n, _ in projects.choices(self._projects)]))
-        name = rules.one_word(folders[0].rpartition("/")[2])
-        self._order(writer, Ordered(Verb.NEW), name, call.text, remark, folders[0])
+        machine, project = self._machine_in(call.name)
+        self._placing.new(writer, project, _details(Verb.NEW, None, call.text, remark), machine)
 
     def _resume(self, writer: Writer, call: Call, remark: Remark) -> None:
-        if not self._projects:
+        machine, _ = self._machine_in(call.name)
+        if not (machine or self._placing.projects):
             raise Refusal(wording.NO_PROJECTS)
-        under_way = {order.session for order in store.untold(self._journal)}
-        closed = [
-            session
-            for session in store.lately_closed(self._journal)
-            if session.id not in under_way and projects.allows(self._projects, session.folder)
-        ]
+        closed = self._placing.resumable()
         known = closed + self._open(writer.now)  # or an old one could pass for one that is stopping
         if (session := rules.named(call.name, known)) is None:
-            rows = listing.rows(known, self._drivers)[: len(closed)]
-            raise Refusal(wording.which(rows, writer.now, is_closed=True))
-        name = rules.names(known)[session.id]
-        if session not in closed:
-            raise Refusal(wording.still_open(name))
-        self._order(writer, Ordered(Verb.RESUME, session.id), name, call.text, remark)
+            raise Refusal(wording.which(self._rows(known)[: len(closed)], writer.now, True))
+        details = _details(Verb.RESUME, session.id, call.text, remark)
+        self._placing.resume(writer, session, rules.names(known)[session.id], details)
+
+    def _machine_in(self, name: str) -> tuple[str, str]:
+        """The joined machine that a name begins with, if any, and the rest of it."""
+        machine, colon, rest = name.partition(":")
+        if not (colon and (machine := machine.casefold()) in self._joined.names):
+            return "", name
+        if machine in self._joined.silent:
+            raise Refusal(core_wording.out_of_reach(machine))
+        return machine, rest
+
+    def _rows(self, sessions: list[Session]) -> list[Row]:
+        return listing.rows(sessions, self._drivers, self._joined.latest_words)
 
     def _session_of(self, session_id: str, now: float) -> Session | None:
         session = store.session(self._journal, session_id)
         return session and listing.as_it_is(session, self._drivers, now)
 
-    def _order(
-        self,
-        writer: Writer,
-        ordered: Ordered,
-        name: str,
-        text: str,
-        remark: Remark,
-        folder: str = "",
-    ) -> None:
-        prompt = remark.named or remark.prompt
-        files = [] if ordered.verb is Verb.STOP else list(map(astuple, remark.reply.files))
-        # Its receipt will bear the turn's tag, which must not come before the turn does.
-        is_a_seen_turn = prompt and prompt.standing is Standing.AFTER_TURN and prompt.sent
-        is_its_own = prompt and prompt.session == ordered.session
-        turn = prompt.id if prompt and is_a_seen_turn and is_its_own else None
-        details: Details = {
-            "name": name,
-            "text": text,
-            "files": files,
-            "folder": folder,
-            "turn": turn,
-        }
-        order = writer.append(None, ordered) or 0
-        writer.attach(order, Slot.REQUEST, details)
-        if not files:
-            writer.append(None, OrderMoved(order, Step.FETCHED))
+
+def _details(verb: Verb, session_id: str | None, text: str, remark: Remark) -> Details:
+    prompt = remark.named or remark.prompt
+    files = [] if verb is Verb.STOP else list(map(astuple, remark.reply.files))
+    # Its receipt will bear the turn's tag, which must not come before the turn does.
+    is_a_seen_turn = prompt and prompt.standing is Standing.AFTER_TURN and prompt.sent
+    turn = prompt.id if prompt and is_a_seen_turn and prompt.session == session_id else None
+    return {"name": "", "text": text, "files": files, "folder": "", "turn": turn}

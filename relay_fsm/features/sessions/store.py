@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 from sqlite3 import Connection
-from typing import ClassVar, TypedDict, TypeVar
+from typing import ClassVar, NotRequired, TypedDict, TypeVar
 
 from relay_fsm.core.events import Entry, Event
 from relay_fsm.core.prompt import Verdict
@@ -12,7 +12,7 @@ from relay_fsm.home import Home
 from relay_fsm.journal.codec import Formats, revive
 from relay_fsm.journal.projections import Projection
 from relay_fsm.journal.queries import Queries, Slot
-from relay_fsm.journal.store import Journal
+from relay_fsm.journal.store import Journal, Writer
 from . import machines as m
 from .driver import Note
 from .machines import ORDER, SESSION, Change, Order, Session, Stage, Step, Verb
@@ -38,6 +38,8 @@ class Details(TypedDict):
     files: list[tuple[str, str, int]]  # the fields of each `File`
     folder: str  # for a new session
     turn: str | None  # the finished turn that it replies to
+    machine: NotRequired[str]  # at a hub, the joined machine that is to carry it out
+    origin: NotRequired[int]  # on that machine, the hub's id for it
 
 
 class SessionTables(Projection):
@@ -96,8 +98,7 @@ def notes_for(journal: Queries, session_id: str) -> list[Order]:
     return [
         order
         for order in untold(journal)
-        if (order.session, order.verb) == (session_id, Verb.TELL)
-        and order.stage in (Stage.FETCHING, Stage.QUEUED)
+        if (order.session, order.verb) == (session_id, Verb.TELL) and not order.is_over
     ]
 
 
@@ -109,6 +110,19 @@ def details(journal: Queries, order: Order) -> Details | None:
 
 def files_of(home: Home, order: Order) -> Iterator[Path]:
     return home.files.glob(f"{order.id}-*")
+
+
+def machine_for(journal: Queries, order: Order) -> str:
+    """At a hub, the joined machine that is to carry it out, if any."""
+    if found := details(journal, order):
+        return found.get("machine", "")
+    ordered = session(journal, order.session)
+    return ordered.machine if ordered else ""
+
+
+def end(writer: Writer, order: int, step: Step, detail: str) -> None:
+    if writer.append(None, m.OrderMoved(order, step)):
+        writer.attach(order, Slot.ANSWER, detail)
 
 
 def note_of(journal: Journal, order: Order) -> Note | None:

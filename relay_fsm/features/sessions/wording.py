@@ -39,6 +39,8 @@ UNKNOWN_CLIENT = "this version of the relay does not know its program."
 UNCONFIRMED = "its program does not say. It will start no other tool until your next words."
 LIFTED = "someone has typed to it since, which lifts the stop."
 UNEXPECTED = "something went wrong. On the computer, desk.log says what."
+OUT_OF_REACH = "its machine is out of reach."
+UNHEARD = "the link to its machine broke, so it may or may not have been done. See /sessions."
 NOT_SAVED = "the file could not be saved on the computer."
 
 
@@ -63,6 +65,10 @@ def which_project(names: Sequence[str]) -> str:
 
 def still_open(name: str) -> str:
     return f"Not resumed: {name} is still open. Use /tell {name} instead."
+
+
+def not_resumable(name: str) -> str:
+    return f"Not resumed: {name} is not in a folder under {_PROJECTS}."
 
 
 def not_listening(name: str, is_headless: bool) -> str:
@@ -97,6 +103,8 @@ def done(verb: Verb, name: str, detail: str) -> str:
 
 
 def failed(verb: Verb, name: str, why: str) -> str:
+    if why == UNHEARD:
+        return f"⚠ No word of /{verb} {name}: {why}"
     return f"⚠ {_NOT_DONE[verb].format(name)}: {why or ERASED}"
 
 
