@@ -34,6 +34,7 @@ class ChannelSetup:
 
     name: str  # for --channel
     summary: str
+    is_offered = True  # if not, another command sets it up, and `setup` only keeps it
     options: Sequence[click.Option] = ()  # its own flags
     shares: Sequence[str] = ()  # which it takes of `api_url` and `pair`
     exclusive: Sequence[Sequence[str]] = ()  # flags that cannot be given together

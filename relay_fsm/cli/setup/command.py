@@ -26,6 +26,7 @@ from relay_fsm.ports import ChannelError
 
 _CHANNELS = {way: name for name, spec in registry.channels().items() for way in spec.setups()}
 _WAYS = {way.name: way for way in _CHANNELS}
+_OFFERED = {name: way for name, way in _WAYS.items() if way.is_offered}
 _CLIENTS = [client.setup() for client in registry.clients()]
 _FEATURES = [part for feature in registry.features() if (part := feature.setup())]
 
@@ -42,7 +43,7 @@ _WAIT: dict[str, Any] = {
 }
 # Each question is answered by the flag of its name.
 _OPTIONS: list[click.Parameter] = [
-    Option(["--channel"], type=click.Choice(list(_WAYS)), help="How prompts reach your phone."),
+    Option(["--channel"], type=click.Choice(list(_OFFERED)), help="How prompts reach your phone."),
     *dict.fromkeys(option for way in _WAYS.values() for option in way.options),
     Option(["--api-url"], metavar="URL", help="The channel's server, if you run your own."),
     Option(["--qr-file"], type=_FILE, help="Save the QR code as a PNG too."),
@@ -163,12 +164,12 @@ def _implied(config: Config, interview: Interview, current: str) -> str:
     for name, spec in registry.channels().items():
         if config.keys() & spec.telltales:
             return setup_for(Config(config, channel_type=name)).name
-    fitting = [name for name in _WAYS if not _misplaced(interview, name)]
-    if len(fitting) == len(_WAYS) and interview.has_terminal:
+    fitting = [name for name in _OFFERED if not _misplaced(interview, name)]
+    if len(fitting) == len(_OFFERED) and interview.has_terminal:
         click.echo("Prompts can reach your phone in these ways:")
-        for name, way in _WAYS.items():
+        for name, way in _OFFERED.items():
             click.echo(f"  {name:19}  {way.summary}")
-        return interview.ask("channel", "Which one", values.one_of(*_WAYS), default=current)
+        return interview.ask("channel", "Which one", values.one_of(*_OFFERED), default=current)
     return current if current in fitting or not fitting else fitting[0]
 
 
