@@ -47,6 +47,7 @@ lint: .venv/installed-dev
 
 soak: .venv/installed-dev
 	$(BIN)/python -m tests.simulation.soak $(ARGS)
+	$(BIN)/python -m tests.simulation.soak --linked --count 10000 $(ARGS)
 	RELAY_FSM_KILLS=1000 $(BIN)/pytest -q tests/faults/test_writers.py -k killed
 	$(BIN)/pytest -q -n auto -m hypothesis --hypothesis-profile=unseeded
 

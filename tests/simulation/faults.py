@@ -29,6 +29,8 @@ class Crash(BaseException):
 
 
 class Faults:
+    common = ()
+
     def __init__(self, world, random, owner):
         self._world, self._random, self._owner = world, random, owner
         self.is_linked = True
@@ -78,11 +80,11 @@ class Faults:
         self._world.restart_desk()
 
     def kill_hook(self):
-        if running := [hook for hook in self._world.hooks if hook.is_running]:
+        if running := [hook for hook in self._world.all_hooks if hook.is_running]:
             self._random.choice(running).kill()
 
     def suspend_hook(self):
-        if running := [hook for hook in self._world.hooks if hook.is_running]:
+        if running := [hook for hook in self._world.all_hooks if hook.is_running]:
             self._random.choice(running).is_suspended ^= True
 
     def light_fuse(self):
@@ -95,7 +97,7 @@ class Faults:
         self._world.computer.idle = 1000
         with self._world.journal.write() as writer:
             switches.unmute(writer, self._world.journal)
-        for hook in self._world.hooks:
+        for hook in self._world.all_hooks:
             hook.is_suspended = False
         if not self.is_linked:
             self.toggle_link()

@@ -35,15 +35,15 @@ REQUESTS = [
 ]
 
 
-def play(seed):
+def play(seed, kind=None):
     """Raise AssertionError if an invariant breaks, and otherwise tally what happened."""
-    random = Random(seed)
+    random, kind = Random(seed), kind or History
     with (
         tempfile.TemporaryDirectory(dir=SCRATCH) as folder,
-        World(Path(folder), **random.choice(CHATS)) as world,
+        kind.world_type(Path(folder), **random.choice(CHATS)) as world,
         patch.object(store, "urandom", Random(seed).randbytes),
     ):
-        history = History(world, random)
+        history = kind(world, random)
         try:
             history.run()
         except AssertionError as error:
@@ -53,12 +53,14 @@ def play(seed):
 
 
 class History:
+    world_type, faults_type, invariants_type = World, Faults, Invariants
+
     def __init__(self, world, random):
         self.trace = []
         self._world, self._random = world, random
         self._owner = Owner(world, random)
-        self._faults = Faults(world, random, self._owner)
-        self.invariants = Invariants(world, self._owner)
+        self._faults = self.faults_type(world, random, self._owner)
+        self.invariants = self.invariants_type(world, self._owner)
         self._parties = envelopes.Parties(self._owner.account.number, OWNER.number, OWNER.uuid)
         self._post = []  # letters on their way
         self._requests = random.sample(REQUESTS, random.choice([1, 2, 3, 12]))
@@ -69,6 +71,10 @@ class History:
             world.open_session(session, is_background=session == "c")
         self._steers = 3 if has_sessions else 0
         world.settings["idle"] = random.choice([0, 60])
+
+    @property
+    def _asker(self):
+        return self._world
 
     def run(self):
         random = self._random
@@ -88,6 +94,7 @@ class History:
         weights |= {self.deliver: 3, self.send: random.choice([3, 10])}
         # Each history has only some kinds of fault, or most would drown before anything is sent.
         weights |= {fault: random.choice([0, 0, 0, 0, 1, 2]) for fault in self._faults.all}
+        weights |= {fault: random.choice([0, 1, 2]) for fault in self._faults.common}
         for action in random.choices(list(weights), list(weights.values()), k=STEPS):
             self._do(action)
         self._faults.stop()
@@ -108,30 +115,30 @@ class History:
     def ask(self):
         request = self._random.choice(self._requests) | {"session_id": self._random.choice("abc")}
         with self._faults.spared():
-            hook = self._world.fire(request, settle=False)
+            hook = self._asker.fire(request, settle=False)
         self.trace[-1] += f" [{hook.tag}] {hook.kind} in {request['session_id']}"
 
     def flow(self):
         """Everything that is pending happens, in order."""
         world = self._world
         for _ in range(200):
-            seq = world.journal.last_seq()
+            before = self._progress()
             while self._faults.is_linked and self._post:
                 self._deliver(0)
             self._step()
             jobs = list(world.jobs.pending)
             for job in jobs:
                 world.jobs.finish(job)
-            self._look(world.hooks)
+            self._look(world.all_hooks)
             self._take_notes()
-            if not jobs and seq == world.journal.last_seq():
+            if not jobs and before == self._progress():
                 return
         raise AssertionError("the desk never comes to rest")
 
     def tick(self):
         self._world.now += self._random.choice([0.3, 1, 1, 2.1, 2.1, 2.1, 4, 6, 11])
         self._step()
-        self._look(hook for hook in self._world.hooks if self._random.random() < 0.5)
+        self._look(hook for hook in self._world.all_hooks if self._random.random() < 0.5)
         self._take_notes()
 
     def aim(self):
@@ -148,7 +155,7 @@ class History:
 
     def work(self):
         """A session changes what it is doing, or whether its hook comes when it is nudged."""
-        driver, session = self._world.driver, self._random.choice("abc")
+        driver, session = self._asker.driver, self._random.choice("abc")
         if self._random.random() < 0.2:
             driver.deaf ^= {session}
         elif driver.phases[session] != "closed":
@@ -222,6 +229,9 @@ class History:
         # A list that names it alone while others wait, as after a gap, is nobody's and gets a hint.
         is_its_own = (post := journal.post(letter.quotes)) and (post.prompt or post.role != "loose")
         return is_answerable and is_its_own and not journal.has_heard(reply.key)
+
+    def _progress(self):
+        return self._world.journal.last_seq()
 
     def _step(self):
         try:

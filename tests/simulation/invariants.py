@@ -29,6 +29,8 @@ def tables(db):
 
 
 class Invariants:
+    steering_type = Steering
+
     def __init__(self, world, owner):
         self.tally = Counter()
         self._world, self._owner = world, owner
@@ -38,7 +40,7 @@ class Invariants:
         self._counts = Counter()  # by prompt and event
         self._lines = []  # the tag and outcome of each line that relay.log is owed
         self._checked = set()
-        self._steering = Steering(world, owner, self._replayed, self.tally)
+        self._steering = self.steering_type(world, owner, self._replayed, self.tally)
 
     def check(self):
         world = self._world
@@ -63,7 +65,9 @@ class Invariants:
                 self._check_output(hook)
         texts = [shown.text for shown in world.chat[self._seen :]]
         for text in texts + self._amendments(self._seen_amended):
-            if receipt := re.match(r"\[\w{4}\] ([✓🚫]) (?!project|Denied, as you stopped)", text):
+            if receipt := re.match(
+                r"\[\w{4}\] ([✓🚫]) (?!(?:\w+:)?project|Denied, as you stopped)", text
+            ):
                 prompt = world.journal.tagged(tag_in(text))
                 assert prompt.taken, "a false receipt"
                 assert (receipt[1] == "🚫") == (prompt.verdict in REFUSALS), "a misleading receipt"
@@ -88,6 +92,10 @@ class Invariants:
         ]
         assert (world.log(), self._logged()) == (lines, self._lines), "relay.log is wrong"
         self._replayed.db.close()
+
+    def turns_of(self, session):
+        sql = "SELECT tag FROM prompts WHERE kind = 'continue' AND session = ?"
+        return {tag for (tag,) in self._world.journal.db.execute(sql, (session,)).fetchall()}
 
     def _check_owned_up_to(self, hook):
         """In the list of what was not sent, or by an ending if it may have arrived after all."""
@@ -117,7 +125,9 @@ class Invariants:
                 self._lines.append((prompt.tag, prompt.outcome))
         if isinstance(event, e.Failed) and prompt.standing == "beside_dialog":
             is_at_the_limit = entry.time >= prompt.opened + prompt.hold
-            assert event.error == "Never" or is_at_the_limit, "passing trouble lost a prompt"
+            assert event.error in ("Never", "LateAnswer") or is_at_the_limit, (
+                "passing trouble lost a prompt"
+            )
         if isinstance(event, e.Submitted) and event.role == "part" and prompt.kind != "continue":
             # A reply to a copy whose response was lost waits for the next, which mute lets through.
             is_awaited = any(letter.tag == prompt.tag for letter in self._owner.letters)
@@ -133,8 +143,7 @@ class Invariants:
     def _check_meant(self, prompt, answer):
         tags = {prompt.tag}
         if prompt.kind == "continue":  # a session's turns are one conversation
-            turns = (hook.prompt for hook in self._world.hooks if hook.kind == "continue")
-            tags = {turn.tag for turn in turns if turn.session == prompt.session}
+            tags = self.turns_of(prompt.session)
         letters = [letter for letter in self._owner.letters if letter.counts and letter.tag in tags]
         assert letters, "answered by a reply that was meant for something else"
         if answer.verdict in CONSENT:

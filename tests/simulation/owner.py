@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from relay_fsm.core.chat import Poll
+from relay_fsm.core.prompt import on_machine
 from tests.support.signal import BOT, OWNER, STRANGER
 
 WORDS = ("y", "y", "y", "y", "👍", "always", "1", "2", "n", "more", "dismiss")
@@ -44,6 +45,7 @@ class Owner:
         self._world, self._random = world, random
         self.account = OWNER if world.channel.chat.holds_notes else BOT
         self.letters = []
+        self.machines = ()  # on which the sessions are, if not on the one that has the chat
         self.strays = []  # a second relay's messages on the phone
         self.completed = set()  # tags whose last part has been handed to the channel
         self.unsent = []  # letters that wait on a phone that is offline
@@ -120,9 +122,10 @@ class Owner:
     def steer(self):
         session, words = self._random.choice("abc"), f"some words{len(self.letters)}."
         text = self._random.choice([words, words, "/stop"])
-        command = (
-            f"/tell project-{session} {words}" if text == words else f"/stop project-{session}"
-        )
+        machine = self._random.choice(self.machines) if self.machines else ""
+        session = f"{session}@{machine}" if machine else session
+        name = on_machine(machine, f"project-{session}")
+        command = f"/tell {name} {words}" if text == words else f"/stop {name}"
         letter = self._write({"message": command}, text, None)
         letter.session = session
         return letter
@@ -144,7 +147,7 @@ class Owner:
 
     def _is_part(self, shown):
         """Whether it is some of a prompt's own text, and no notice."""
-        return re.match(r"\[\w{4}\] (project\b|\(\d/\d\))", shown.text) is not None
+        return re.match(r"\[\w{4}\] ((\w+:)?project\b|\(\d/\d\))", shown.text) is not None
 
     def _last_seen(self, ago):
         seen = [s for s in self._world.chat + self.strays if s.time <= self._world.now - ago]

@@ -3,8 +3,9 @@ from collections import Counter
 import pytest
 
 from tests.simulation.history import play
+from tests.simulation.link import LinkHistory
 
-BATCH = 150
+BATCH, LINKED_BATCH = 150, 75
 
 
 @pytest.mark.parametrize("first", range(0, 4 * BATCH, BATCH))
@@ -14,6 +15,14 @@ def test_the_invariants_hold_through_every_history(first):
     assert tally["consent"] >= BATCH / 5
     assert min(tally["notes"], tally["stops"]) >= BATCH / 10
     assert {"timed out", "send failed", "answered at the Mac", "quieted"} <= set(tally)
+
+
+@pytest.mark.parametrize("first", [0, LINKED_BATCH])
+def test_they_hold_across_the_link(first):
+    seeds = range(first, first + LINKED_BATCH)
+    tally = sum((play(seed, LinkHistory) for seed in seeds), Counter())
+    assert tally["taken afar"] >= LINKED_BATCH / 5
+    assert {"doubted", "notes on box", "stream ended", "answered at the Mac"} <= set(tally)
 
 
 def test_a_seed_replays_the_same_history():

@@ -54,11 +54,12 @@ class FakeWire:
 
 
 class AsHub(Machines):
-    def __init__(self, broker):
-        self._broker = broker
+    def __init__(self, fleet):
+        self._fleet = fleet
 
     def start(self, services, config):
-        return Hub(services, self._broker.wire(HUB))
+        self._fleet.joined = services.joined
+        return Hub(services, self._fleet.broker.wire(HUB))
 
 
 class AsMachine(Machines):
@@ -108,7 +109,11 @@ class Fleet(World):
         super().__exit__()
 
     def features(self):
-        return [*super().features(), AsHub(self.broker)]
+        return [*super().features(), AsHub(self)]
+
+    @property
+    def all_hooks(self):
+        return [hook for world in (self, *self.machines) for hook in world.hooks]
 
     def join(self, name, skew=0):
         (folder := self._folder / f"{name}{len(list(self._folder.iterdir()))}").mkdir()

@@ -121,6 +121,10 @@ class World:
     def config(self):
         return BridgeConfig(self.settings)
 
+    @property
+    def all_hooks(self):
+        return self.hooks
+
     def clock(self):
         return self.now
 

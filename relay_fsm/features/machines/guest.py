@@ -56,7 +56,6 @@ class Guest:
         self._touched: set[str] = set()
         self._rulings: dict[str, Ruling] = {}  # the last that was sent, while a prompt is live
         self._status: Status | None = None
-        self._refusals: list[Ruling] = []
         self._outcomes: list[Outcome] = []
         self._requests: dict[int, int] = {}  # each notification's id, by the hub's request
 
@@ -73,6 +72,11 @@ class Guest:
             # It says all of this again to a hub that has lost power.
             with self._journal.write(durable=False) as writer:
                 self._record(writer, said, stamp)
+                made = dict(self._notify(writer, said.notifications, latest_time(stamp, now)))
+            self._requests |= made
+            for hub_id in (mirror.at_hub(self.name, report.id) for report in said.reports):
+                self._rulings.pop(hub_id, None)  # it waits for one, even if that is no news
+                self.touch(hub_id)
             for _ in writer.appended:
                 self._events.spend(now)
         self._seq, self.is_caught_up, self._awaits_word = said.seq, not said.has_more, True
@@ -89,8 +93,6 @@ class Guest:
             if copy := journal.prompt(mirror.at_hub(self.name, its_id)):
                 for event in mirror.after_loss(copy, e.Quieted(Why.VANISHED)):
                     writer.append(copy.id, event)
-        for notification in said.notifications:
-            self._notify(writer, notification, latest_time(stamp, writer.now))
         if said.away is not None:
             switches.set_away(writer, journal, said.away)
 
@@ -98,7 +100,6 @@ class Guest:
         journal, hub_id = self._journal, mirror.at_hub(self.name, report.id)
         if journal.prompt(hub_id) is None:
             if not report.is_over and journal.count_live_on(self.name) >= MOST_LIVE:
-                self._refusals.append(Ruling(id=report.id, ending=OVER_THE_LIMIT, is_told=True))
                 self.note(wording.TOO_NOISY, writer.now)
                 return
             writer.open(hub_id, mirror.opened(self.name, report.opening), {})
@@ -114,8 +115,6 @@ class Guest:
         copy = self._prompt(hub_id)
         if hub_id in self._withheld and not (copy.is_open or copy.is_shown):
             writer.append(hub_id, e.Announced(copy.story))  # or the apologies would be the flood
-        self._rulings.pop(hub_id, None)
-        self._touched.add(hub_id)
 
     def _keep_text(self, writer: Writer, copy: Prompt, report: Report) -> None:
         """Only once, so that what is answered is what was shown."""
@@ -127,16 +126,19 @@ class Guest:
         elif copy.is_waiting and report.ending is None:
             writer.append(copy.id, UNREADABLE)
 
-    def _notify(self, writer: Writer, notification: Notification, its_time: float) -> None:
-        if its_time >= notification.until:
-            self._outcomes.append(Outcome(id=notification.id, detail=requests.NOT_DONE))
-        elif not self._notifications.spend(writer.now):
-            refusal = wording.TOO_MANY.format(NOTIFICATIONS_A_MINUTE)
-            self._outcomes.append(Outcome(id=notification.id, detail=refusal))
-        else:
-            project = on_machine(self.name, notification.project)
-            fields = {"text": notification.text, "project": project}
-            self._requests[requests.make(writer, requests.NOTIFY, fields)] = notification.id
+    def _notify(
+        self, writer: Writer, notifications: Sequence[Notification], its_time: float
+    ) -> Iterator[tuple[int, int]]:
+        """Yield the request for each that may be sent, with its own id."""
+        for one in notifications:
+            if its_time >= one.until:
+                self._outcomes.append(Outcome(id=one.id, detail=requests.NOT_DONE))
+            elif not self._notifications.spend(writer.now):
+                refusal = wording.TOO_MANY.format(NOTIFICATIONS_A_MINUTE)
+                self._outcomes.append(Outcome(id=one.id, detail=refusal))
+            else:
+                fields = {"text": one.text, "project": on_machine(self.name, one.project)}
+                yield requests.make(writer, requests.NOTIFY, fields), one.id
 
     def _prompt(self, hub_id: str) -> Prompt:
         copy = self._journal.prompt(hub_id)
@@ -176,20 +178,23 @@ class Guest:
             if orders:
                 awaited = steering.awaited(self._journal, self.name)
                 status = status.model_copy(update={"awaited": awaited})
-            rulings = [*self._refusals, *self._changed_rulings()]
+            rulings = list(self._changed_rulings())
         outcomes = [*self._outcomes, *self._notified()]
         is_due = self._awaits_word or self.line.is_hailed or status != self._status
         if not (is_due or begun or rulings or outcomes):
             return None
         changed, self._status = None if status == self._status else status, status
-        self._refusals, self._outcomes, self._awaits_word = [], [], False
+        self._outcomes, self._awaits_word = [], False
         return Down(
             seq=self._seq, status=changed, rulings=rulings, instructions=begun, outcomes=outcomes
         )
 
     def _changed_rulings(self) -> Iterator[Ruling]:
         for hub_id in sorted(self._touched):
-            copy = self._prompt(hub_id)
+            if (copy := self._journal.prompt(hub_id)) is None:
+                self._touched.remove(hub_id)
+                yield Ruling(id=mirror.on_its_machine(hub_id), ending=OVER_THE_LIMIT, is_told=True)
+                continue
             if copy.delivery is Delivery.IN_TRANSIT:
                 if not self.line.is_confirmed:
                     continue  # while it has not left, it can be called missed for certain
