@@ -24,7 +24,7 @@ jobs:
     # users from making the network namespace that the tests run in.
     container:
       image: python:${{ matrix.python }}
-      # The namespace takes SYS_ADMIN and its loopback NET_ADMIN. --init reaps the processes that
+      # Namespaces take SYS_ADMIN and their links NET_ADMIN. --init reaps the processes that
       # tests kill, which would otherwise seem to live on.
       options: --init --cap-add SYS_ADMIN --cap-add NET_ADMIN
     steps:
@@ -57,6 +57,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
+      - run: brew install nats-server
       - name: Create .venv here, since make may pick another Python
         run: python -m venv .venv
       # With CI set, the tests that need Linux or a missing program would fail rather than skip.

@@ -114,6 +114,11 @@ class Broker:
             self._child.send_signal(signal.SIGHUP)
         return url_of(self._address)
 
+    def note_silence(self) -> None:
+        """It does not answer. Unless it is still starting, it is stuck and must be replaced."""
+        if time.monotonic() - self._started > STARTING_TIME:
+            self.stop()
+
     def stop(self) -> None:
         """It has nothing to save, so it is killed."""
         if child := self._child:

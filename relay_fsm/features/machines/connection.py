@@ -9,12 +9,12 @@ from logging import Logger
 from typing import Any
 
 from nats.aio.client import Client
-from nats.errors import AuthorizationError
 from nats.js import JetStreamContext
 
 from . import subjects
 from .keys import Keys
 from .lane import FAILURES, Lane
+from .troubles import is_refusal
 
 ROUND = 0.5  # between looks at the lanes, unless something stirs
 PING_EVERY = 2.0
@@ -30,6 +30,7 @@ class Connection:
         self.trouble = ""
         self._wake, self._log = wake, log
         self._failing_since: float | None = None
+        self._has_worked = False
         self._stirred = asyncio.Event()
         self._loop = asyncio.new_event_loop()
         self._loop.set_exception_handler(self._note_fault)
@@ -50,6 +51,9 @@ class Connection:
 
     async def retire(self, js: JetStreamContext, lane: Lane) -> None:
         """Clear up after a peer that is no longer let in."""
+
+    def recover(self, failure: Exception) -> None:
+        """The connection has failed, or could not be made."""
 
     def release(self) -> None:
         """End whatever `route` has started."""
@@ -115,6 +119,7 @@ class Connection:
                 if not isinstance(failure, FAILURES):
                     self._log.exception("the wire failed")
                 self._note(failure, is_connected=False)
+                self.recover(failure)
             has_lasted = time.monotonic() - started > GRACE
             pause = 0.02 if has_lasted else min(1.5 * pause + 0.02, 0.75)
             await asyncio.sleep(pause)
@@ -135,7 +140,8 @@ class Connection:
                     async with asyncio.timeout(ROUND):
                         await self._stirred.wait()
                 self._stirred.clear()
-            raise client.last_error or TimeoutError()
+            if watch.done() or not client.is_connected:
+                raise client.last_error or TimeoutError()
         finally:
             await _end([watch, *(task for pair in tasks.values() for task in pair)])
             with suppress(*FAILURES):
@@ -156,14 +162,14 @@ class Connection:
                 *map(asyncio.create_task, (lane.keep_sending(js), lane.keep_receiving(js)))
             ]
         if any(lane.is_open for lane in lanes):
-            self._failing_since = None
+            self._failing_since, self._has_worked = None, True
             self._report("")
         elif failure := next((lane.failure for lane in lanes if lane.failure), None):
             self._note(failure, is_connected=True)
 
     def _note(self, failure: Exception, is_connected: bool) -> None:
         self._failing_since = self._failing_since or time.monotonic()
-        is_turned_out = isinstance(failure, AuthorizationError)  # as against not let in yet
+        is_turned_out = self._has_worked and is_refusal(failure)  # as against not let in yet
         if is_turned_out or time.monotonic() - self._failing_since >= GRACE:
             self._report(self.explain(failure, is_connected))
 

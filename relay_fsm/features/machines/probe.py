@@ -18,7 +18,7 @@ from .roster import Roster
 
 
 def examine(home: Home, roster: Roster, nats_urls: Sequence[str]) -> Finding:
-    if not (nats_urls or system.wait_for(lambda: broker.is_running(home), GRACE)):
+    if not nats_urls and not system.wait_for(lambda: broker.is_running(home), GRACE):
         return Finding("broker", Status.FAIL, _why_stopped(roster))
     finding = asyncio.run(_try(roster, nats_urls))
     if finding.status is Status.FAIL:  # a desk that has just started needs a moment

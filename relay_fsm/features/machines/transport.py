@@ -90,6 +90,10 @@ class _HubEnd(Connection):
         with suppress(*FAILURES):
             await js.delete_stream(subjects.stream(lane.machine_id))
 
+    def recover(self, failure: Exception) -> None:
+        if isinstance(failure, TimeoutError):
+            self._broker.note_silence()
+
     def release(self) -> None:
         self._broker.stop()
 

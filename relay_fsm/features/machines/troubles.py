@@ -26,14 +26,14 @@ def at_hub(nats_urls: Sequence[str], failure: Exception, is_connected: bool) -> 
     grants = "`relay-fsm machines grants` prints what its admin must allow."
     if is_connected:
         return f"{server} gives the hub no stream. It needs JetStream, with memory. {grants}"
-    if _is_refusal(failure):
+    if is_refusal(failure):
         return f"{server} refuses the hub's login. {grants}"
     return f"{server} cannot be reached ({_cause(failure)}). Check `nats_url`."
 
 
 def at_machine(joined: Membership, failure: Exception, is_connected: bool) -> str:
     place, check = places(joined.urls), "Run `relay-fsm doctor` on the hub"
-    if _is_refusal(failure):
+    if is_refusal(failure):
         return (
             f"The hub at {place} refuses this machine: it has been removed, or is not let in yet. "
             f"`relay-fsm machines add {joined.name}`, on the hub, makes a new code."
@@ -53,7 +53,7 @@ def places(urls: Sequence[str]) -> str:
     return ", ".join(without_login(url).removeprefix("nats://") for url in urls)
 
 
-def _is_refusal(failure: Exception) -> bool:
+def is_refusal(failure: Exception) -> bool:
     return "authorization" in str(failure).lower()
 
 
