@@ -8,7 +8,7 @@ them. `transport` is the wire, over NATS JetStream.
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from relay_fsm.config import Config
 from relay_fsm.registry import FeatureSpec
@@ -24,11 +24,26 @@ if TYPE_CHECKING:
 
 class Machines(FeatureSpec):
     config = MachinesConfig
+    commands: ClassVar = {
+        "machines": (
+            f"{__name__}.cli",
+            "Let other computers use this one's chat: add, list or remove them.",
+        ),
+        "join": (
+            f"{__name__}.joining",
+            "Use another computer's chat, with the code from its `machines add`.",
+        ),
+    }
 
     def start(self, services: "Services", config: Config) -> "Feature":
         from .service import start
 
         return start(services, config)
+
+    def check(self, home: "Home", config: Config) -> "Iterable[Finding]":
+        from .doctor import check_hub
+
+        return check_hub(home, config)
 
 
 SPEC = Machines()

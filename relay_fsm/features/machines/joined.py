@@ -24,7 +24,9 @@ class Joined(ChannelSpec):
         return ""  # whichever the hub has
 
     def setups(self) -> "Sequence[ChannelSetup]":
-        return []
+        from .setup import JoinedSetup
+
+        return [JoinedSetup()]
 
 
 SPEC = Joined()
