@@ -14,6 +14,7 @@ from tests.benchmarks.commands import commands
 from tests.benchmarks.dashboard import dashboard
 from tests.benchmarks.harness import bench, medians, row
 from tests.benchmarks.hooks import hooks, observers, sessions
+from tests.benchmarks.machines import crowd, hop
 from tests.benchmarks.queries import queries
 
 
@@ -62,6 +63,8 @@ hooks(arguments.python)
 observers(arguments.python)
 sessions(arguments.python)
 commands(arguments.python)
+hop(arguments.python)
+crowd(arguments.python)
 display()
 if arguments.events:
     history(arguments.python, arguments.events)

@@ -26,8 +26,9 @@ CALL = {
 
 
 class Bench:
-    def __init__(self, relay, phone, python):
+    def __init__(self, relay, phone, python, name="step"):
         self.relay, self.phone, self.python = relay, phone, python
+        self._name = name
         self._count = 0
 
     def start(self, command, payload=None):
@@ -51,10 +52,11 @@ class Bench:
     def idle_event(self):
         return self.run(command_for("PostToolUse"), result_of(bash(session_id="quiet")))
 
-    def ask(self):
+    def ask(self, more=""):
         self._count += 1
-        command = f"make step-{self._count};"
-        request = bash(command, session_id=f"bench{self._count}", transcript_path=self.transcript)
+        command = f"make {self._name}-{self._count};"
+        session = f"bench{self._count}"
+        request = bash(more + command, session_id=session, transcript_path=self.transcript)
         process, started = self.start(command_for("PermissionRequest"), request)
         call = self.phone.wait_for_call("send", lambda call: command in call.text)
         return process, call, call.at - started
@@ -69,8 +71,8 @@ class Bench:
         self.phone.wait_for_text("✓")
         return taken
 
-    def round_trip(self):
-        process, call, to_phone = self.ask()
+    def round_trip(self, more=""):
+        process, call, to_phone = self.ask(more)
         rest()
         return to_phone, self.tap(process, call)
 
@@ -100,18 +102,23 @@ def rest():
     time.sleep(0.05)
 
 
+def scratch_relay(folder, python):
+    relay = Relay(folder)
+    relay.env["SIGNAL_CC_PYTHON"] = python
+    relay.env["CLAUDE_PID"] = str(os.getpid())
+    sessions = relay.folder / ".claude/sessions"
+    sessions.mkdir(parents=True)
+    (sessions / f"{os.getpid()}.json").write_text('{"status": "waiting"}')
+    relay.set_idle(1000)
+    return relay
+
+
 @contextmanager
 def bench(python, events=0):
     with tempfile.TemporaryDirectory() as folder, SignalStandin() as phone:
-        relay = Relay(Path(folder))
-        relay.env["SIGNAL_CC_PYTHON"] = python
-        relay.env["CLAUDE_PID"] = str(os.getpid())
-        sessions = relay.folder / ".claude/sessions"
-        sessions.mkdir(parents=True)
-        (sessions / f"{os.getpid()}.json").write_text('{"status": "waiting"}')
+        relay = scratch_relay(Path(folder), python)
         program = str(phone.program(relay.folder))
         relay.configure(owner=OWNER.number, bot=BOT.number, signal_cli=program)
-        relay.set_idle(1000)
         measured = Bench(relay, phone, python)
         with open_journal(relay.home) as journal:
             write_events(journal, events)
@@ -129,7 +136,13 @@ def bench(python, events=0):
 def medians(*measures, rounds=ROUNDS):
     """Taken in turn, so that a slow spell of the machine falls on all of them alike."""
     taken = [[(rest(), measure())[1] for measure in measures] for _ in range(rounds)]
-    return [statistics.median(column) for column in zip(*taken, strict=True)]
+    return _medians(taken)
+
+
+def _medians(rows):
+    """Of each column. A measure that gives several times has a median of each."""
+    columns = zip(*rows, strict=True)
+    return [_medians(c) if isinstance(c[0], tuple) else statistics.median(c) for c in columns]
 
 
 few_medians = partial(medians, rounds=FEW_ROUNDS)

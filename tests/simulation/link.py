@@ -58,7 +58,8 @@ class LinkInvariants(Invariants):
             assert not store.untold(machine.journal), "an order was left on its machine"
             for hook in machine.hooks:
                 copy = self._copy(machine, hook.waiter.id)
-                assert copy and copy.story, "the hub never learned of an ending"
+                assert copy, "the hub never learned of a prompt"
+                assert copy.story, "the hub never learned of an ending"
                 assert copy.taken == hook.prompt.taken, "the hub has the wrong receipt"
                 if copy.is_shown:
                     assert copy.told == copy.story, "an ending was never announced"
