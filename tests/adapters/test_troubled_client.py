@@ -21,12 +21,13 @@ class Standin:
         paths = (str(folder / "sessions/1.json"), str(transcript))
         self.session = Session(ID, "", "", str(folder), 0, *paths, True, False, True, False, 0)
 
-    def install(self, listed=(), on_start="exit 1"):
+    def install(self, listed=(), on_start="exit 1", on_message=":"):
         (program := self.folder / "claude").write_text(f"""#!/bin/sh
             echo "$@" >> calls
             case $1 in
             plugin) echo '[{{"id": "relay-fsm@relay-fsm", "enabled": true}}]' ;;
             agents) echo '{json.dumps(listed)}' ;;
+            --print) {on_message} ;;
             --bg) {on_start} ;;
             esac""")
         program.chmod(0o700)
@@ -58,7 +59,13 @@ def test_a_client_that_hangs(claude, monkeypatch):
 
 
 def test_a_failure_does_not_quote_the_text(claude):
-    claude.install(on_start="/bin/cat >&2; exit 1")
+    claude.install(on_message="/bin/cat >&2; exit 1")
+    assert claude.refusal() == command_line.FAILS.format("--print")
+    assert not [call for call in claude.calls if call.startswith("--bg") or "zebra" in call]
+
+
+def test_a_start_that_fails(claude):
+    claude.install()
     assert claude.refusal() == command_line.FAILS.format("--bg")
 
 
@@ -85,7 +92,7 @@ def test_a_session_that_may_have_a_worktree_is_not_removed(claude, saved):
     (job := claude.folder / "jobs" / JOB).mkdir(parents=True)
     (job / "state.json").write_text(saved)
     assert f"claude attach {JOB}" in claude.refusal()
-    assert not [call for call in claude.calls if call.startswith(("rm", "--bg"))]
+    assert not [call for call in claude.calls if call.startswith(("rm", "--print", "--bg"))]
 
 
 @pytest.mark.parametrize(
@@ -106,4 +113,4 @@ def test_nor_is_a_session_with_scratch_files(claude):
     (scratch / "results.csv").touch()
     scratch.with_name("state.json").write_text('{"respawnFlags": []}')
     assert f"claude attach {JOB}" in claude.refusal()
-    assert not [call for call in claude.calls if call.startswith(("rm", "--bg"))]
+    assert not [call for call in claude.calls if call.startswith(("rm", "--print", "--bg"))]

@@ -2,12 +2,17 @@
 
 `claude --bg` exits 0 for a session that will never run, so a start counts only once the session's
 own hook has recorded it. One that does not get that far is stopped, so that it cannot run later.
+
+When its supervisor has no spare process ready, `claude --bg` puts the prompt in the arguments of a
+new one, where other users can read it. So the owner's words go into the saved conversation first,
+and that prompt only points to them.
 """
 
 import json
 import os
 import re
 import time
+import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +30,8 @@ from .command_line import FAILS, CommandLine
 START_TIME = 30.0
 EXIT_TIME = 5.0  # a session's process outlasts its last hook
 GLANCE = 1.0  # between looks at the client's list, each of which starts a process
+
+CUE = "Please respond to my last message above, which I sent from my phone."
 
 NO_LOGIN = (
     "Claude Code is not logged in. At the computer, run `claude auth login`. "
@@ -63,7 +70,9 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 def start(home: Home, folder: str, note: Note) -> str:
     claude = CommandLine(folder)
     _check_installation(claude)
-    job = _launch(claude, _options(home), note)
+    session_id = str(uuid.uuid4())
+    _add_message(claude, ["--session-id", session_id], note)
+    job = _launch(claude, session_id, _options(home))
     return _confirm(home, claude, job, job)
 
 
@@ -82,7 +91,8 @@ def resume(home: Home, session: Session, note: Note) -> str:
         expected = session.id
         if earlier:
             _forget_options(claude, earlier)
-    job = _launch(claude, ["--resume", session.id, *options], note)
+    _add_message(claude, ["--resume", session.id], note)
+    job = _launch(claude, session.id, options)
     if not expected.startswith(job):
         claude.run("stop", job)
         raise SessionError(COPIED)
@@ -125,9 +135,28 @@ def _check_installation(claude: CommandLine) -> None:
         raise SessionError(NO_PLUGIN)
 
 
-def _launch(claude: CommandLine, arguments: Sequence[str], note: Note) -> str:
+def _add_message(claude: CommandLine, conversation: Sequence[str], note: Note) -> None:
+    """Save it as the user's own, without asking the model."""
+    message = {"role": "user", "content": prompt_for(note)}
+    claude.run(
+        *(
+            "--print",
+            "--verbose",
+            "--input-format",
+            "stream-json",
+            "--output-format",
+            "stream-json",
+        ),
+        # `--print` does not check that the folder is trusted, so nothing of the folder's may load.
+        *("--safe-mode", "--setting-sources", "user", "--permission-mode", modes.DEFAULT),
+        *conversation,
+        text=json.dumps({"type": "user", "message": message, "shouldQuery": False}) + "\n",
+    )
+
+
+def _launch(claude: CommandLine, session_id: str, options: Sequence[str]) -> str:
     """Return the id of its job, by which the client's commands know it."""
-    result = claude.attempt("--bg", *arguments, text=prompt_for(note))
+    result = claude.attempt("--bg", "--resume", session_id, *options, text=CUE)
     if started := _STARTED.search(_COLOUR.sub("", result.stdout)):
         return started[1]
     is_untrusted = "Workspace not trusted" in result.stderr

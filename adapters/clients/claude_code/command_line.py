@@ -43,8 +43,8 @@ class CommandLine:
         except OSError as error:
             raise SessionError(f"`claude` could not be run there: {error.strerror}.") from None
 
-    def run(self, *arguments: str) -> str:
-        if (result := self.attempt(*arguments)).returncode:
+    def run(self, *arguments: str, text: str = "") -> str:
+        if (result := self.attempt(*arguments, text=text)).returncode:
             raise SessionError(FAILS.format(arguments[0]))
         return result.stdout
 
