@@ -36,6 +36,7 @@ FEATURES = {
     "sessions": "relay_fsm.features.sessions",
     "bridge": "relay_fsm.features.bridge",
     "awake": "relay_fsm.features.awake",
+    "service": "relay_fsm.features.service",
 }
 
 # Subcommands of `relay-fsm`. Each has the module that defines it, which is imported only when it

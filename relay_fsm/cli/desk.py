@@ -78,10 +78,13 @@ def process_of(desk: DeskProcess) -> str:
 def stop_desk(home: Home) -> bool:
     """Return whether one was running, once it has stopped."""
     desk = DeskProcess(home)
-    if not (home.run.is_dir() and desk.is_running()):
+    if not home.run.is_dir():
+        return False
+    was_running = desk.is_running()
+    desk.ask_to_stop()  # even if none runs, or the service would be about to start one
+    if not was_running:
         return False
     desk.resume()
-    desk.ask_to_stop()
     system.ring(home.desk_bell)
     if not desk.has_stopped(STOPPING_TIME):
         if desk.report():
