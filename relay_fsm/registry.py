@@ -121,7 +121,7 @@ class FeatureSpec(Spec):
         """Its lines in `doctor`."""
         return ()
 
-    def status(self, journal: "Queries", now: float) -> "Section | None":
+    def status(self, home: "Home", journal: "Queries", now: float) -> "Section | None":
         """Its part of `relay-fsm status`."""
         return None
 

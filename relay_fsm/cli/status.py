@@ -37,7 +37,7 @@ def status(as_json: bool) -> None:
     with (read_journal if DeskProcess(home).is_suspended() else open_journal)(home) as journal:
         seen, now = snapshot(home, journal), SteadyClock(home)()
         unsent = texts.unsent(journal, now)
-        sections = [s for feature in registry.features() if (s := feature.status(journal, now))]
+        sections = [s for spec in registry.features() if (s := spec.status(home, journal, now))]
     report, mentions = seen.report, seen.mentions
     if as_json:
         desk = {"running": seen.is_running, **(report._asdict() if report else {})}

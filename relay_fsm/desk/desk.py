@@ -48,9 +48,9 @@ class Desk:
         machine.DELIVERY.load()
         self.health = Health(journal.clock())
         self.housekeeping = Housekeeping(journal, config.keep_text_days, log)
-        self.live: list[Prompt] = []
+        self._seq = journal.last_seq()
+        self.live = journal.live()  # as of that event, or a later one
         self.is_closing = False  # its channel is about to go, so it sends only what it owes
-        self._seq = 0
         self._warned: set[str] = set()  # the prompts that the last word of a gap listed
         self._journal = journal
         self._channel = channel
@@ -87,7 +87,7 @@ class Desk:
         now = self._journal.clock()
         match news:
             case Reply():
-                self._watch.end_overdue()
+                self._watch.end_overdue(self._refresh())
                 if not any(feature.takes(news) for feature in self.features):
                     self._inbox.receive(news)
                 self.health.heard()
@@ -167,9 +167,13 @@ class Desk:
             self._jobs.start(partial(self._channel.send, message), sent)
 
     def _refresh(self) -> list[Prompt]:
-        """Prompts change only by events, so most beats need not read them again."""
+        """Prompts change only by events, so only those that have had one are read again."""
         if (seq := self._journal.last_seq()) != self._seq:
-            self.live, self._seq = self._journal.live(), seq
+            prompts: dict[str, Prompt | None] = {prompt.id: prompt for prompt in self.live}
+            prompts |= {
+                id: self._journal.prompt(id) for id in self._journal.touched(self._seq, seq)
+            }
+            self.live, self._seq = [p for p in prompts.values() if p and p.is_live], seq
         return self.live
 
     def _warn_of_lost_replies(self, now: float) -> None:

@@ -33,11 +33,11 @@ class Watch:
         self._is_reading = False
         self._hooks_gone: dict[str, float] = {}
 
-    def end_overdue(self) -> None:
+    def end_overdue(self, live: list[Prompt]) -> None:
         """Before any reply is read, since after a sleep the deadline may be long past."""
         now = self._journal.clock()
-        for prompt in self._journal.open_prompts():
-            if (ending := self._by_clock(prompt, now)) is not None:
+        for prompt in live:
+            if prompt.is_open and (ending := self._by_clock(prompt, now)) is not None:
                 self._journal.append(prompt.id, ending)
 
     def step(self, now: float, live: list[Prompt]) -> None:

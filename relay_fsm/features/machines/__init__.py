@@ -45,5 +45,15 @@ class Machines(FeatureSpec):
 
         return check_hub(home, config)
 
+    def status(self, home: "Home", journal: "Queries", now: float) -> "Section | None":
+        from .faces import status
+
+        return status(home)
+
+    def card(self, home: "Home", config: Config, journal: "Queries", now: float) -> str:
+        from .faces import card
+
+        return card(home)
+
 
 SPEC = Machines()

@@ -165,6 +165,10 @@ class Guest:
     def touch(self, hub_id: str) -> None:
         self._touched.add(hub_id)
 
+    def may_have_news(self, status: Status, orders: Sequence[Order]) -> bool:
+        is_due = self._awaits_word or self.line.is_hailed or status != self._status
+        return is_due or any((orders, self._touched, self._outcomes, self._requests))
+
     def news(self, status: Status, orders: Sequence[Order]) -> Down | None:
         """None if there is no need to say anything."""
         if not self.line.is_open:
@@ -176,8 +180,7 @@ class Guest:
             # Orders are sent once, so not before the machine has shown that it hears us.
             begun = steering.begin(self._journal, orders) if self.line.is_confirmed else []
             if orders:
-                awaited = steering.awaited(self._journal, self.name)
-                status = status.model_copy(update={"awaited": awaited})
+                status = status._replace(awaited=steering.awaited(self._journal, self.name))
             rulings = list(self._changed_rulings())
         outcomes = [*self._outcomes, *self._notified()]
         is_due = self._awaits_word or self.line.is_hailed or status != self._status

@@ -15,7 +15,7 @@ from relay_fsm.journal import switches, texts
 from . import messages, mirror, steering, wording
 from .guest import Guest
 from .line import SILENCE
-from .messages import Down, Envelope, Mismatch, Status, Up
+from .messages import Down, Mismatch, Status, ToHub, ToMachine
 from .wire import Wire
 
 CURRENT = 4.0  # a prompt is shown only this soon after its machine has said that it still waits
@@ -62,11 +62,11 @@ class Hub(Feature):
             is_away=self._journal.flag(e.AWAY),
             muted_until=muted_for and round(now + muted_for, 0),
             trouble=health.trouble if health.outage else "",
-            awaited=[],
         )
         for guest in self._guests.values():
-            if self._wire.is_free(guest.name):
-                self._speak(guest, guest.news(status, orders.get(guest.name, [])))
+            its_orders = orders.get(guest.name, [])
+            if guest.may_have_news(status, its_orders) and self._wire.is_free(guest.name):
+                self._speak(guest, guest.news(status, its_orders))
         if not (self._services.outbox.is_muted or health.outage):
             for guest in self._guests.values():
                 self._tell_owner(guest, now)
@@ -90,7 +90,7 @@ class Hub(Feature):
 
     def _hear(self, guest: Guest, data: bytes, now: float) -> None:
         try:
-            envelope = messages.decode(data, Envelope[Up])
+            envelope = messages.decode(data, ToHub)
         except Mismatch as mismatch:
             guest.note(wording.mismatch(mismatch.version, "It"), now)
             guest.line.is_hailed = True  # so that it can say the same there
@@ -110,7 +110,7 @@ class Hub(Feature):
     def _speak(self, guest: Guest, news: Down | None) -> None:
         if news is not None:
             stamp = guest.line.stamp(self._journal.clock())
-            envelope = Envelope[Down](journal=guest.journal, stamp=stamp, body=news)
+            envelope = ToMachine(journal=guest.journal, stamp=stamp, body=news)
             self._wire.send(guest.name, messages.encode(envelope))
 
     def _take_stock(self, now: float) -> None:

@@ -5,7 +5,7 @@ notifications are the exception: each is sent once. Times are by the sender's cl
 """
 
 import json
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat
 
@@ -30,6 +30,7 @@ def _cut_to(length: int) -> BeforeValidator:
 
 
 T = TypeVar("T")
+E = TypeVar("E", bound="Envelope")
 
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,128}$")]
 IdOrNone = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{0,128}$")]
@@ -187,11 +188,11 @@ class Instruction(Model):
     until: FiniteFloat
 
 
-class Status(Model):
+class Status(NamedTuple):  # since each beat compares it for every machine
     is_away: bool
     muted_until: float
     trouble: str  # with the channel, if that is down
-    awaited: list[Serial]  # the orders whose outcome it lacks
+    awaited: tuple[Serial, ...] = ()  # the orders whose outcome it lacks
 
 
 class Down(Model):
@@ -200,9 +201,6 @@ class Down(Model):
     rulings: list[Ruling] = []
     instructions: list[Instruction] = []
     outcomes: list[Outcome] = []
-
-
-Body = TypeVar("Body", Up, Down)
 
 
 class Stamp(Model):
@@ -223,10 +221,17 @@ class Heading(Model):
     version: Annotated[str, Field(pattern=r"^[A-Za-z0-9.+!-]{1,40}$")] = __version__
 
 
-class Envelope(Heading, Generic[Body]):
+class Envelope(Heading):
     journal: IdOrNone  # the machine's, which tells apart two computers that used one code
     stamp: Stamp
-    body: Body
+
+
+class ToHub(Envelope):
+    body: Up
+
+
+class ToMachine(Envelope):
+    body: Down
 
 
 class Mismatch(Exception):
@@ -236,11 +241,11 @@ class Mismatch(Exception):
         self.version = version
 
 
-def encode(envelope: Envelope[Body]) -> bytes:
+def encode(envelope: Envelope) -> bytes:
     return json.dumps(envelope.model_dump(), separators=(",", ":")).encode()
 
 
-def decode(data: bytes, kind: type[Envelope[Body]]) -> Envelope[Body]:
+def decode(data: bytes, kind: type[E]) -> E:
     version = "unknown"
     try:
         document = json.loads(data)

@@ -100,7 +100,7 @@ def opened(machine: str, opening: Opening) -> e.Opened:
 
 def dispatched(machine: str, report: Report) -> e.Dispatched | None:
     label = on_machine(machine, snippet(report.label, LABEL_SHOWN))
-    return report.cause and e.Dispatched(report.cause, label)
+    return e.Dispatched(report.cause, label) if report.cause else None
 
 
 def texts_in(report: Report) -> tuple[Any, Any] | None:

@@ -99,7 +99,7 @@ def outcomes(journal: Journal, awaited: Sequence[int]) -> Iterator[Outcome]:
         details = store.details(journal, order)
         origin = details.get("origin") if details else None
         lost.discard(origin or 0)
-        if order.is_over and origin in awaited:
+        if order.is_over and origin and origin in awaited:
             detail = journal.attached(order.id, Slot.ANSWER) or ""
             yield Outcome(id=origin, is_done=order.stage is Stage.DONE, detail=detail)
         elif order.is_over:
@@ -150,9 +150,9 @@ def orders_by_machine(journal: Queries) -> dict[str, list[Order]]:
     return found
 
 
-def awaited(journal: Queries, machine: str) -> list[int]:
+def awaited(journal: Queries, machine: str) -> tuple[int, ...]:
     orders = orders_by_machine(journal).get(machine, [])
-    return [order.id for order in orders if order.stage is Stage.RUNNING]
+    return tuple(order.id for order in orders if order.stage is Stage.RUNNING)
 
 
 def begin(journal: Journal, orders: Sequence[Order]) -> list[Instruction]:

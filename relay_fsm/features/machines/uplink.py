@@ -22,13 +22,14 @@ from .backlog import Backlog
 from .line import SILENCE, Line, latest_time
 from .messages import (
     Down,
-    Envelope,
     Mismatch,
     Notification,
     Outcome,
     Ruling,
     SessionReport,
     Status,
+    ToHub,
+    ToMachine,
     Up,
 )
 from .wire import HUB, Wire
@@ -87,7 +88,7 @@ class Uplink(Notifier):
         if self._wire.is_free(HUB) and (news := self._news(now)) is not None:
             self._last_said = now
             stamp = self._line.stamp(self._journal.clock())
-            envelope = Envelope[Up](journal=self._identity, stamp=stamp, body=news)
+            envelope = ToHub(journal=self._identity, stamp=stamp, body=news)
             self._wire.send(HUB, messages.encode(envelope))
 
     def close(self) -> None:
@@ -97,7 +98,7 @@ class Uplink(Notifier):
 
     def _hear(self, data: bytes, now: float) -> None:
         try:
-            envelope = messages.decode(data, Envelope[Down])
+            envelope = messages.decode(data, ToMachine)
         except Mismatch as mismatch:
             self._objection = wording.mismatch(mismatch.version, "The hub")
             self._expected_by = self._expected_by if self._line.is_confirmed else now

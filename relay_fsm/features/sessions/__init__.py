@@ -42,7 +42,7 @@ class Sessions(FeatureSpec):
 
         return SessionTables()
 
-    def status(self, journal: "Queries", now: float) -> "Section":
+    def status(self, home: "Home", journal: "Queries", now: float) -> "Section":
         from .faces import status
 
         return status(journal, now)
