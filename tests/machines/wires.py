@@ -3,14 +3,12 @@
 import logging
 from contextlib import ExitStack, closing
 
-import psutil
-
 from relay_fsm.config import Config
 from relay_fsm.features.machines import roster, transport
 from relay_fsm.features.machines.keys import Keys
 from relay_fsm.features.machines.wire import HUB
 from relay_fsm.home import Home
-from tests.support.nats import free_address, nats_server
+from tests.support.nats import brokers_of, free_address, nats_server
 from tests.support.waiting import wait_until
 
 
@@ -59,11 +57,6 @@ class Wires(ExitStack):
     def _save_roster(self):
         machines = {name: Keys(joined.seed).public for name, joined in self.joined.items()}
         roster.save(self.home, roster.read(self.home)._replace(machines=machines))
-
-
-def brokers_of(home):
-    settings = str(home.root / "broker/nats-server.conf")
-    return [p for p in psutil.process_iter(["cmdline"]) if settings in (p.info["cmdline"] or ())]
 
 
 def send(wire, peer, message):

@@ -5,6 +5,7 @@ import socket
 import subprocess
 from contextlib import suppress
 
+import psutil
 from nats.aio.client import Client
 
 from relay_fsm.features.machines import broker
@@ -19,6 +20,18 @@ def nats_server():
         return broker.program()
     except broker.BrokerError as error:
         needs(str(error))
+
+
+def brokers_of(home):
+    settings = str(home.root / "broker/nats-server.conf")
+    return [p for p in psutil.process_iter(["cmdline"]) if settings in (p.info["cmdline"] or ())]
+
+
+def end_brokers_of(home):
+    """A desk that is killed leaves its own."""
+    for process in brokers_of(home):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
 
 
 def free_address():

@@ -1,5 +1,6 @@
 """The code that a machine joins with: its membership, as one word that survives being pasted."""
 
+import math
 import re
 import zlib
 from base64 import b32decode, b32encode
@@ -23,17 +24,14 @@ def encode(joined: Membership) -> str:
 def decode(text: str) -> Membership:
     """From the code or its whole line, however it was wrapped. A ValueError names what is wrong."""
     letters = re.sub(r"[^a-z0-9]", "", text[:LONGEST].lower())
-    if not (found := re.search(rf"{PREFIX}([a-z0-9]*)", letters)):
+    _, prefix, code = letters.partition(f"join{PREFIX}" if f"join{PREFIX}" in letters else PREFIX)
+    if not prefix:
         raise ValueError(f"That is not a code, which starts with “{PREFIX}”. {_AGAIN}")
-    code = found[1]
-    try:
-        size = 2 + int.from_bytes(_bytes(code[:8])[:2]) if len(code) >= 8 else 8
-        length = -(-size * 8 // 5)
-        data = _bytes(code[:length])[2:size]
-    except ValueError:
-        length, data = 0, b""
-    if len(code) < length:
+    size = int.from_bytes(_bytes(code[:8])[:2])
+    length = math.ceil((2 + size) * 8 / 5)
+    if len(code) < max(length, 8):
         raise ValueError(f"The code is cut short. {_AGAIN}")
+    data = _bytes(code[:length])[2 : 2 + size]
     body = data[:-4]
     if not body or zlib.crc32(body).to_bytes(4) != data[-4:]:
         raise ValueError(f"The code has a mistake in it. {_AGAIN}")
@@ -42,4 +40,8 @@ def decode(text: str) -> Membership:
 
 
 def _bytes(code: str) -> bytes:
-    return b32decode(code + "a" * (-len(code) % 8), casefold=True)
+    """Nothing, if it has a digit that no code has."""
+    try:
+        return b32decode(code + "a" * (-len(code) % 8), casefold=True)
+    except ValueError:
+        return b""
