@@ -37,6 +37,7 @@ FEATURES = {
     "sessions": "relay_fsm.features.sessions",
     "bridge": "relay_fsm.features.bridge",
     "awake": "relay_fsm.features.awake",
+    "service": "relay_fsm.features.service",
     "machines": "relay_fsm.features.machines",
 }
 
