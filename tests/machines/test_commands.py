@@ -76,6 +76,7 @@ def test_a_machine_is_added_joined_checked_and_removed(hub, box):
     succeeds(hub.cli("machines", "remove", "box"))
 
     assert list(listed(hub)) == ["ci"]
+    wait_until(lambda: "it has been removed" in box.report().trouble, "the machine to notice")
     assert "it has been removed" in refusal(box.cli("join", line))
     succeeds(hub.cli("stop"))
     assert not brokers_of(hub.home)

@@ -7,18 +7,21 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from logging import Logger
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from nats.aio.client import Client
 from nats.js import JetStreamContext
 
 from . import subjects
+from .config import without_login
 from .keys import Keys
 from .lane import FAILURES, Lane
 from .troubles import is_refusal
 
 ROUND = 0.5  # between looks at the lanes, unless something stirs
+LONGEST_PAUSE = 0.75  # between tries to connect
 PING_EVERY = 2.0
-ANSWERING_TIME = 4.0  # after which the broker is taken to be cut off
+ANSWERING_TIME = 4  # after which the broker is taken to be cut off
 GRACE = 2.0  # a break that is mended sooner is no trouble
 PARTING_TIME = 0.5  # for the last messages to be stored
 
@@ -31,6 +34,7 @@ class Connection:
         self._wake, self._log = wake, log
         self._failing_since: float | None = None
         self._has_worked = False
+        self._pause = 0.0
         self._stirred = asyncio.Event()
         self._loop = asyncio.new_event_loop()
         self._loop.set_exception_handler(self._note_fault)
@@ -103,14 +107,12 @@ class Connection:
         deadline = time.monotonic() + PARTING_TIME
         while any(x.is_sending for x in self.lanes().values()) and time.monotonic() < deadline:
             await asyncio.sleep(0.005)
-        await _end([connecting])
+        await _end([connecting], patience=2 * PARTING_TIME)  # it has a connection to close
         await _end(asyncio.all_tasks() - {asyncio.current_task()})
 
     async def _stay_connected(self) -> None:
         """The library can reconnect too, but gives up on a refusal and sends what is stale."""
-        pause = 0.0
         while True:
-            started = time.monotonic()
             try:
                 await self._connect_and_work()
             except Obstacle as obstacle:
@@ -120,9 +122,8 @@ class Connection:
                     self._log.exception("the wire failed")
                 self._note(failure, is_connected=False)
                 self.recover(failure)
-            has_lasted = time.monotonic() - started > GRACE
-            pause = 0.02 if has_lasted else min(1.5 * pause + 0.02, 0.75)
-            await asyncio.sleep(pause)
+            self._pause = min(1.5 * self._pause + 0.02, LONGEST_PAUSE)
+            await asyncio.sleep(self._pause)
 
     async def _connect_and_work(self) -> None:
         urls, keys = route = self.route()
@@ -158,11 +159,10 @@ class Connection:
         for task in (task for pair in tasks.values() for task in pair if task.done()):
             task.result()  # a lane never ends, unless it has failed
         for lane in lanes - tasks.keys():
-            tasks[lane] = [
-                *map(asyncio.create_task, (lane.keep_sending(js), lane.keep_receiving(js)))
-            ]
+            jobs = lane.keep_sending(js), lane.keep_receiving(js)
+            tasks[lane] = [asyncio.create_task(job) for job in jobs]
         if any(lane.is_open for lane in lanes):
-            self._failing_since, self._has_worked = None, True
+            self._failing_since, self._has_worked, self._pause = None, True, 0.0
             self._report("")
         elif failure := next((lane.failure for lane in lanes if lane.failure), None):
             self._note(failure, is_connected=True)
@@ -191,7 +191,6 @@ class Obstacle(Exception):
 async def log_in(
     client: Client, urls: Sequence[str], keys: Keys, on_close: Callable[[], None] = lambda: None
 ) -> None:
-    """With the keys, unless an address has a password."""
     failures: list[Exception] = []
 
     async def note(error: Exception) -> None:
@@ -203,17 +202,27 @@ async def log_in(
     client._public_nkey = keys.login_key  # its own way to set this needs the `nkeys` package
     try:
         await client.connect(
-            list(urls),
-            signature_cb=None if any("@" in url for url in urls) else keys.sign,
+            list(map(without_login, urls)),
             inbox_prefix=subjects.inbox(keys.id),
             allow_reconnect=False,
             max_reconnect_attempts=1,
             reconnect_time_wait=0,
             error_cb=note,
             closed_cb=closed,
+            **_login(urls, keys),
         )
     except FAILURES as error:
         raise (failures or [error])[0] from None  # which says more than "no servers"
+
+
+def _login(urls: Sequence[str], keys: Keys) -> dict[str, Any]:
+    """By the keys, unless an address has a login. The library would not decode a %40 in that."""
+    for url in map(urlsplit, urls):
+        if url.username and url.password:
+            return {"user": unquote(url.username), "password": unquote(url.password)}
+        if url.username:
+            return {"token": unquote(url.username)}
+    return {"signature_cb": keys.sign}
 
 
 async def _watch(client: Client) -> None:
@@ -221,13 +230,13 @@ async def _watch(client: Client) -> None:
     with suppress(*FAILURES):
         while True:
             await asyncio.sleep(PING_EVERY)
-            await client.flush(int(ANSWERING_TIME))
+            await client.flush(ANSWERING_TIME)
 
 
-async def _end(tasks: Iterable[asyncio.Task[Any] | None]) -> None:
+async def _end(tasks: Iterable[asyncio.Task[Any] | None], patience: float = 0.02) -> None:
     """The library swallows a cancellation that comes at the wrong moment, so they are repeated."""
     running = {task for task in tasks if task}
     while running:
         for task in running:
             task.cancel()
-        _, running = await asyncio.wait(running, timeout=2 * PARTING_TIME)
+        _, running = await asyncio.wait(running, timeout=patience)
