@@ -21,6 +21,7 @@ SUITES = {
 }
 ROUTING, DOUBTS = "core/routing/__init__.py", "core/routing/doubts.py"
 SESSIONS = "features/sessions/machines.py"
+MIRROR, LINE = "features/machines/mirror.py", "features/machines/line.py"
 MACHINE, PROMPT = "core/machine.py", "core/prompt.py"
 
 # The fault, the file, the text to find, and what to put in its place.
@@ -110,14 +111,14 @@ MUTANTS = [
     (
         "A missed answer can be taken",
         MACHINE,
-        "e.Taken, [Delivery.IN_TRANSIT",
-        "e.Taken, [Delivery.MISSED, Delivery.IN_TRANSIT",
+        "e.Taken, _UNDECIDED",
+        "e.Taken, [Delivery.MISSED, *_UNDECIDED]",
     ),
     (
         "A receipt does not wait for the hook",
         PROMPT,
-        'IN_TRANSIT: "",',
-        'IN_TRANSIT: "answered",',
+        '_UNDER_WAY, "")',
+        '_UNDER_WAY, "answered")',
     ),
     (
         "A lost response means nothing arrived",
@@ -138,6 +139,10 @@ MUTANTS = [
         "missing(lines, log.read())",
         'b"".join(lines)',
     ),
+    ("An answer is applied late", MIRROR, " and hub_time < answer.until:", ":"),
+    ("The hub's receipt does not wait", "features/machines/guest.py", "e.HandedOver", "e.Taken"),
+    ("A lost message goes unnoticed", LINE, "stamp.follows != self._last_counted or ", ""),
+    ("An ended prompt is shown", "desk/features.py", "prompt.machine in self.current and ", ""),
 ]
 
 
