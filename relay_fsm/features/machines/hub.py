@@ -32,6 +32,7 @@ class Hub(Feature):
         self._guests: dict[str, Guest] = {}
         self._seq = self._journal.last_seq()
         self._last_step = self._published = -math.inf
+        self._published_heard: set[str] = set()
         self._complaint = ""
         # So that what is left of a machine that was removed meanwhile is ended too.
         self._joined.names = {
@@ -154,8 +155,9 @@ class Hub(Feature):
         if (trouble := self._wire.trouble) not in ("", self._complaint):
             self._services.log.warning("no machine can be reached: %s", trouble)
         self._complaint = trouble
-        if abs(now - self._published) >= PUBLISHING:
-            self._published = now
+        heard = {name for name, guest in self._guests.items() if guest.is_caught_up}
+        if heard != self._published_heard or abs(now - self._published) >= PUBLISHING:
+            self._published, self._published_heard = now, heard
             found = {name: guest.sighting(now) for name, guest in self._guests.items()}
             with suppress(OSError):
                 path = self._journal.home.run / "machines.json"
