@@ -61,16 +61,17 @@ def test_a_machine_is_added_joined_checked_and_removed(hub, box):
     assert "as box" in succeeds(box.cli(*line.split()[1:]))
 
     assert json.loads(box.home.config.read_text()) == {"wait": 77, "channel_type": "hub"}
+    assert listed(hub)["box"]["connected"]
     desk = box.desk()
     succeeds(box.cli("join", SIGNAL_CC_JOIN_CODE=line))  # as a container does at every start
     assert box.desk() == desk
     assert "joined the hub" in succeeds(box.cli("setup", "--no-test"))
     assert "on the hub" in refusal(box.cli("machines", "add", "other"))
-    wait_until(lambda: listed(hub)["box"]["connected"], "the hub to say so")
     here, there = findings(hub), findings(box)
     assert here["broker"].startswith(f"ok nats-server listens at {address}")
     assert here["machine"].startswith("ok box: Connected")
     assert [there[check][:2] for check in ("files", "hub", "account")] == ["ok"] * 3
+    assert "replies" not in there  # they go to the hub, so none would ever be seen
     assert codes.decode(succeeds(hub.cli("machines", "add", "ci"))).urls == (f"nats://{address}",)
 
     succeeds(hub.cli("machines", "remove", "box"))
@@ -80,6 +81,15 @@ def test_a_machine_is_added_joined_checked_and_removed(hub, box):
     assert "it has been removed" in refusal(box.cli("join", line))
     succeeds(hub.cli("stop"))
     assert not brokers_of(hub.home)
+
+
+def test_one_container_after_another_joins_with_the_same_code(hub, tmp_path):
+    line = succeeds(hub.cli("machines", "add", "ci", "--address", free_address()))
+    for run in ("first", "second"):
+        with closing(Relay(tmp_path / run)) as container:
+            container.home.root.rmdir()
+            succeeds(container.cli("join", SIGNAL_CC_JOIN_CODE=line))
+            succeeds(container.cli("notify", f"the {run} run"))
 
 
 def test_mistakes_on_the_hub_are_named_and_add_nothing(hub):

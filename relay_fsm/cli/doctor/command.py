@@ -88,7 +88,7 @@ def _examine(phone_wait: float | None) -> Iterator[Finding]:
     if _any_fails(needed):
         yield from skipped("desk", "account", "replies")
     else:
-        for finding in connection(home):
+        for finding in connection(home, way.hears_replies):
             needed.append(finding)
             yield finding
     yield from way.check_connected(home, config, bool(phone_wait))
@@ -180,7 +180,7 @@ def judge_presence(readings: dict[str, float], has_command: bool) -> Finding:
     return Finding("presence", Status.OK, f"{idle}, by {sources}.")
 
 
-def connection(home: Home) -> Iterator[Finding]:
+def connection(home: Home, hears_replies: bool) -> Iterator[Finding]:
     """The desk, and what it says of the account and of replies."""
     was_suspended = DeskProcess(home).replace_if_suspended()
     was_connected = desk.is_connected(home)
@@ -200,6 +200,8 @@ def connection(home: Home) -> Iterator[Finding]:
         yield from skipped("replies")
         return
     yield Finding("account", Status.OK, "Connected.")
+    if not hears_replies:
+        return
     if not was_connected:
         time.sleep(BACKLOG_TIME)  # queued replies show whether they can be read
     if trouble := desk.trouble_in(DeskProcess(home).report() or report):

@@ -35,6 +35,7 @@ class ChannelSetup:
     name: str  # for --channel
     summary: str
     is_offered = True  # if not, another command sets it up, and `setup` only keeps it
+    hears_replies = True  # if not, another computer does, and `doctor` cannot judge them here
     options: Sequence[click.Option] = ()  # its own flags
     shares: Sequence[str] = ()  # which it takes of `api_url` and `pair`
     exclusive: Sequence[Sequence[str]] = ()  # flags that cannot be given together

@@ -23,7 +23,7 @@ from .wire import HUB
 _NONE_YET = "No machine has been added. `relay-fsm machines add NAME` adds one."
 _NO_ADDRESS = (
     "Say where the machine can reach this computer, with --address HOST:PORT. Over an SSH tunnel "
-    "that is 127.0.0.1:4222, and on a private network this computer's address there."
+    "that is 127.0.0.1:4333, and on a private network this computer's address there."
 )
 
 
@@ -65,7 +65,8 @@ def add(name: str, address: str | None, listen: str | None) -> None:
         seed = roster.new_seed()
         machine = Keys(seed).public
         roster.save(home, placed._replace(machines={**before.machines, name: machine}))
-    _tell_desk(home)
+    DeskProcess(home).ensure()
+    system.ring(home.desk_bell)
     _note(f"Run this on {name}. Keep it private: whoever has it can write to you as {name}.")
     code = codes.encode(Membership(name, seed, Keys(before.seed).sealing_key, urls))
     click.echo(f"relay-fsm join {code}")
@@ -159,11 +160,6 @@ def _way_to_server(urls: Sequence[str], address: str | None, listen: str | None)
         raise ValueError("With `nats_url` the hub listens nowhere, so leave out --listen.")
     scheme = urls[0].partition(":")[0]
     return (f"{scheme}://{address}",) if address else tuple(map(without_login, urls))
-
-
-def _tell_desk(home: Home) -> None:
-    DeskProcess(home).ensure()
-    system.ring(home.desk_bell)
 
 
 def _note(words: str) -> None:

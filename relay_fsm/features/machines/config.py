@@ -12,7 +12,7 @@ def host_and_port(value: str) -> str:
     found = value.strip().lower().removeprefix("nats://").rstrip("/")
     parts = re.fullmatch(r"((?:[\w-]{1,63}\.?){1,8}+|\[[0-9a-f:.]+\]):(\d{1,5})", found, re.ASCII)
     if not (parts and 0 < int(parts[2]) < 65536):
-        raise ValueError("HOST:PORT, such as 127.0.0.1:4222, or [::1]:4222 for IPv6")
+        raise ValueError("HOST:PORT, such as 127.0.0.1:4333, or [::1]:4333 for IPv6")
     return f"{parts[1]}:{int(parts[2])}"
 
 

@@ -18,7 +18,7 @@ from .wire import HUB
 class JoinedSetup(ChannelSetup):
     name = HUB
     summary = "Through another computer's chat."
-    is_offered = False
+    is_offered = hears_replies = False
 
     def set_up(self, draft: Draft, interview: Interview) -> None:
         [finding] = self.check(draft.home, draft.so_far())
