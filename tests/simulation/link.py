@@ -177,12 +177,18 @@ class LinkHistory(History):
 
     def aim(self):
         """The link is likeliest to do harm if it breaks just as the owner answers."""
-        if self._random.random() < 0.15:
-            self._faults.stall()
-        elif self._random.random() < 0.3:
-            self._faults.heal()
-            self.flow()
+        random, faults = self._random, self._faults
+        if random.random() < 0.5:
+            return super().aim()
+        faults.heal()
+        self.flow()
+        random.choice([faults.stall, faults.stall, faults.partition, faults.heal])()
         super().aim()
+        self.flow()
+        for pause in random.choice([[], [5], [35], [12, 12, 12]]):
+            self._world.now += pause
+            self.flow()
+        return None
 
     def _progress(self):
         worlds = (self._world, *self._world.machines)

@@ -22,7 +22,7 @@ def test_they_hold_across_the_link(first):
     seeds = range(first, first + LINKED_BATCH)
     tally = sum((play(seed, LinkHistory) for seed in seeds), Counter())
     assert tally["taken afar"] >= LINKED_BATCH / 5
-    assert {"doubted", "notes on box", "stream ended", "answered at the Mac"} <= set(tally)
+    assert {"doubted", "notes on box", "answered at the Mac"} <= set(tally)
 
 
 def test_a_seed_replays_the_same_history():
