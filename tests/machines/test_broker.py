@@ -81,6 +81,19 @@ def test_a_missing_broker_is_named_with_where_to_get_it(wires, monkeypatch):
     wait_until(lambda: hub.is_free("box") and not hub.trouble, "it to be found")
 
 
+def test_a_broker_that_cannot_start_is_named_once(wires, tmp_path, monkeypatch, caplog):
+    wires.add("box")
+    program, starts = tmp_path / "nats-server", tmp_path / "nats-server.starts"
+    program.write_text('#!/bin/sh\necho >>"$0.starts"\nexit 1\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+    trouble_of(wires.open_hub(), "to see why")
+
+    wait_until(lambda: len(starts.read_text()) >= 6, "more tries")
+    assert caplog.text.count("machines: ") == 1
+
+
 def test_a_port_that_is_taken_is_named_and_tried_again(wires):
     wires.add("box")
     with socket.create_server(("127.0.0.1", int(wires.address.split(":")[1]))):

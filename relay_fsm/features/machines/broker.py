@@ -11,6 +11,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from logging import Logger
@@ -110,8 +111,11 @@ class Broker:
         if not (self._child and self._served and self._served.listen == roster.listen):
             self._start(roster)
         elif roster != self._served:
-            self._configure(roster)
-            self._child.send_signal(signal.SIGHUP)
+            if sys.platform == "win32":  # where only a service can be told to reload
+                self._start(roster)
+            else:
+                self._configure(roster)
+                self._child.send_signal(signal.SIGHUP)
         return url_of(self._address)
 
     def note_silence(self) -> None:
@@ -139,7 +143,7 @@ class Broker:
             self._configure(roster)
             self._started = time.monotonic()
             self._child = subprocess.Popen(
-                [path, "--config", self._settings, "--pid", _pid_file(self._home)],
+                [path, "--config", str(self._settings), "--pid", str(_pid_file(self._home))],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,  # anyone who can reach it could fill a log

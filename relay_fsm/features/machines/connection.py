@@ -116,6 +116,7 @@ class Connection:
             try:
                 await self._connect_and_work()
             except Obstacle as obstacle:
+                self._failing_since = None  # so that the failures it causes do not hide it
                 self._report(str(obstacle))
             except Exception as failure:
                 if not isinstance(failure, FAILURES):
