@@ -59,7 +59,8 @@ class Waiter:
         self.id = os.urandom(8).hex()
         self.answer: Answer | None = None
         self.due = 0.0  # when to look again, at the latest
-        self._journal = journal
+        self.journal = journal
+        self.standing = opened.standing
         self._delay = delay
         self._deliver = deliver
         # Before the prompt exists, or the desk would take its hook for dead.
@@ -72,20 +73,20 @@ class Waiter:
 
     @property
     def prompt(self) -> Prompt:
-        prompt = self._journal.prompt(self.id)
+        prompt = self.journal.prompt(self.id)
         if prompt is None:
             raise JournalError("the prompt has gone from the journal")
         return prompt
 
     def look(self, news: e.Ending | None = None) -> bool:
         """Whether the wait is over. `news` is a reason to end it that only the asker can see."""
-        self._journal.database.check_in_place()
-        prompt, now = self.prompt, self._journal.clock()
+        self.journal.database.check_in_place()
+        prompt, now = self.prompt, self.journal.clock()
         if prompt.is_open:
             self.due, overdue = _limit(prompt)
             if news is None and now < self.due:
                 return False
-            self._journal.append(self.id, overdue if news is None else news)
+            self.journal.append(self.id, overdue if news is None else news)
             prompt = self.prompt  # an answer may have got there first
         if prompt.is_in_transit:
             is_wanted = news is None or isinstance(news, e.Failed)
@@ -95,26 +96,26 @@ class Waiter:
             if is_wanted:
                 self._take()
             else:
-                self._journal.append(self.id, e.Missed())
+                self.journal.append(self.id, e.Missed())
         return True
 
     def _take(self) -> None:
         """Recorded first, so that from then on nothing can call it missed and be wrong."""
-        with self._journal.write() as writer:
+        with self.journal.write() as writer:
             is_ours = writer.append(self.id, e.HandedOver() if self._deliver else e.Taken())
-            answer = self._journal.answer(self.id)
+            answer = self.journal.answer(self.id)
         self.answer = answer if is_ours else None
         if self.answer and self._deliver:
-            self._journal.append(self.id, self._deliver(self.answer))
+            self.journal.append(self.id, self._deliver(self.answer))
 
     def _open(self, opened: e.Opened, texts: dict[Slot, Any]) -> None:
         may_end_another = opened.standing is Standing.AFTER_TURN
-        with self._journal.write(durable=may_end_another) as writer:
+        with self.journal.write(durable=may_end_another) as writer:
             if may_end_another:
-                for other in self._journal.unsettled(opened.session):
+                for other in self.journal.unsettled(opened.session):
                     if other.standing is Standing.AFTER_TURN:
                         writer.append(other.id, e.Quieted(Why.REPLACED))
-            if self._journal.count_open() >= MOST_OPEN:
+            if self.journal.count_open() >= MOST_OPEN:
                 raise TooManyPrompts(f"{MOST_OPEN} prompts are open already")
             writer.open(self.id, opened, texts)
 
@@ -144,10 +145,17 @@ def ask(
     not taken in the first `delay` seconds.
     """
     opened = opened._replace(client=processes.identify(opened.client))
-    waiter = Waiter(journal, opened, texts, delay, deliver)
+    return wait_out(Waiter(journal, opened, texts, delay, deliver), lookout, longest_beat)
+
+
+def wait_out(
+    waiter: Waiter, lookout: Lookout, longest_beat: float = LONGEST_BEAT
+) -> tuple[Prompt, Answer | None]:
+    """The rest of `ask`, for a caller that rings the waiter's bell when its `lookout` has news."""
+    journal = waiter.journal
     with closing(waiter.bell):
         try:
-            desk = _DeskWatch(DeskProcess(journal.home), opened.standing)
+            desk = _DeskWatch(DeskProcess(journal.home), waiter.standing)
             beat = FIRST_BEAT
             while not waiter.look(lookout() or desk.check()):
                 waiter.bell.wait(min(beat, waiter.due - journal.clock()))

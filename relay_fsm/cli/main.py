@@ -14,6 +14,8 @@ INTERRUPTED = 130  # click would exit with 1, which from `ask` means no
 
 EVERYDAY: Commands = {
     "setup": (".setup.command", "Connect your phone and try a prompt."),
+    "connect": (".connect", "Answer another coding agent from the same chat."),
+    "disconnect": (".connect", "Undo `connect`, and leave the agent's other settings as they are."),
     "doctor": (".doctor.command", "Check that everything works, and say what to do if not."),
     "status": (
         ".status",

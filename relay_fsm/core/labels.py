@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypedDict
+from zlib import crc32
 
 import regex
 
@@ -45,12 +46,22 @@ class Sighting(NamedTuple):
     label: str  # empty for a prompt that has not left the computer
 
 
+def session_id(program: str, own_id: str) -> str:
+    """For an agent whose own ids all begin alike, since marks and names go by the beginning."""
+    return f"{crc32(own_id.encode()):08x}.{program}.{regex.sub(r'[^A-Za-z0-9_-]', '', own_id)}"[
+        :100
+    ]
+
+
 def label(prompt: Prompt, seen: Sequence[Sighting] = ()) -> str:
     """The project, with what tells this session from the others that were seen there.
 
     A branch is no part of it: sessions in one folder share theirs, and any of them can change it.
     """
-    marks = [_mark(prompt.session)] if prompt.session and _needs_mark(prompt.session, seen) else []
+    alike = [one for one in seen if _program(one.session) == _program(prompt.session)]
+    marks = [_mark(prompt.session)] if prompt.session and _needs_mark(prompt.session, alike) else []
+    if prompt.program and len(alike) < len(seen):
+        marks.append(snippet(prompt.program.replace("_", " "), 30))
     if prompt.agent:
         marks.append(f"{snippet(prompt.agent_type, 30)} subagent".strip())
     name = on_machine(prompt.machine, snippet(prompt.project, 40) or "The agent")
@@ -72,6 +83,12 @@ def name_for(title: Title | None, before: Naming | None, taken: Iterable[str]) -
     else:
         name = _as_name(title["text"]) if title else ""
     return "" if _look(name) in {"", *map(_look, taken)} else name
+
+
+def _program(session: str) -> str:
+    """Empty unless `session_id` made it."""
+    parts = session.split(".")
+    return parts[1] if len(parts) == 3 else ""
 
 
 def _as_name(text: str) -> str:

@@ -38,6 +38,7 @@ class Change(TypedDict):
     old: str
     new: str
     passages: NotRequired[list[Passage]]  # what comes of `old` and `new`; empty if that is unknown
+    to: NotRequired[str]  # where the file is moved
     count: NotRequired[int]  # of the places that change, where all that match do
 
 

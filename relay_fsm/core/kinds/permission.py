@@ -39,6 +39,7 @@ class Request(TypedDict):
     arguments: dict[str, Any]  # all that the keys below do not stand for
     command: NotRequired[str]
     change: NotRequired[c.Change]
+    changes: NotRequired[list[c.Change]]  # in place of `change`, for a patch
     places: NotRequired[list[Place]]
     root: NotRequired[str]  # the project's real path, if places are to be shown from there
     worktree: NotRequired[str]  # its name, if the root is one of a repository's several
@@ -64,16 +65,12 @@ def show(request: Request, masks: Masks | None = None) -> Card:
         subject = code(
             "\n".join(map(with_end_marked, exact(request["command"], masks).split("\n")))
         )
-    elif "change" in request:
-        wants, change, place = (
-            f"wants to {request['change']['verb']} a file",
-            request["change"],
-            _file(request),
-        )
-        heading = c.heading(change, place, request.get("root", ""))
-        rows = c.rows_of(change, place, masks)
-        subject = lines(heading, c.in_full(rows))
-        shortened = (ends := c.shortened(rows)) and lines(heading, ends)
+    elif changes := _changes(request):
+        wants = f"wants to {_deed(changes, 'a file')}"
+        diffs = [(_heading(change, request), _rows(change, request, masks)) for change in changes]
+        subject = paragraphs(*(lines(heading, c.in_full(rows)) for heading, rows in diffs))
+        ends = [lines(heading, c.shortened(rows) or c.in_full(rows)) for heading, rows in diffs]
+        shortened = paragraphs(*ends) if any(c.shortened(rows) for _, rows in diffs) else None
     else:
         wants = f"wants to use {exact_name(request['tool'])}"
     details, grant = _details(request, masks), _rules(request, masks) or request.get("edits", "")
@@ -94,19 +91,24 @@ def show(request: Request, masks: Masks | None = None) -> Card:
 def brief(request: Request, length: int = BRIEF) -> str:
     if question := _plain_question(request):
         return snippet(question, length)
-    if "change" in request:
-        place = _file(request)
-        name = (place["real"] if place else request["change"]["path"]).rpartition("/")[2]
-        return snippet(f"{request['change']['verb']} {name}", length)
+    if changes := _changes(request):
+        place = _place_of(changes[0]["path"], request)
+        name = (place["real"] if place else changes[0]["path"]).rpartition("/")[2]
+        return snippet(_deed(changes, name), length)
     words = request.get("command") or f"{request['tool']} {_target(request, length)}"
     return snippet(words, length, dialect=Dialect.SHELL)
 
 
 def more(request: Request, masks: Masks) -> Text:
-    rows = c.rows_of(request["change"], _file(request), masks) if "change" in request else []
+    changes = _changes(request)
+    diffs = [(change, _rows(change, request, masks)) for change in changes]
     purpose = prose(request.get("purpose", ""), masks)
     return paragraphs(
-        c.in_full(rows) if c.shortened(rows) else "",
+        *(
+            lines(_heading(change, request) if len(changes) > 1 else "", c.in_full(rows))
+            for change, rows in diffs
+            if c.shortened(rows)
+        ),
         f"Why: {purpose}" if len(purpose) > PURPOSE_SHOWN else "",
     )
 
@@ -149,9 +151,26 @@ def _always(request: Request) -> Answer | Pending:
     return Pending("Not used: there is no rule to add for this one. Send y to allow it once, or n.")
 
 
-def _file(request: Request) -> Place | None:
-    """Where the file that changes really is."""
-    return _place_of(request["change"]["path"], request) if "change" in request else None
+def _changes(request: Request) -> list[c.Change]:
+    return [request["change"]] if "change" in request else request.get("changes", [])
+
+
+def _deed(changes: list[c.Change], file: str) -> str:
+    return f"{changes[0]['verb']} {file}" if len(changes) == 1 else f"change {len(changes)} files"
+
+
+def _heading(change: c.Change, request: Request) -> Text:
+    root = request.get("root", "")
+    heading = c.heading(change, _place_of(change["path"], request), root)
+    if len(_changes(request)) > 1:  # the headline cannot say what is done to each
+        heading = join(bold(f"{change['verb'].capitalize()} "), heading)
+    if to := change.get("to"):
+        return lines(heading, _row("to", to, _place_of(to, request), root, Masks()))
+    return heading
+
+
+def _rows(change: c.Change, request: Request, masks: Masks) -> list[str]:
+    return c.rows_of(change, _place_of(change["path"], request), masks)
 
 
 def _place_of(path: str, request: Request) -> Place | None:
@@ -164,7 +183,8 @@ def _details(request: Request, masks: Masks) -> Text:
     rows = [(name, value, by_argument.get(name)) for name, value in request["arguments"].items()]
     if folder := request.get("folder"):
         rows.append(("in", folder, _place_of(folder, request)))
-    shown = [_file(request), *(place for _, _, place in rows)]
+    files = [path for change in _changes(request) for path in (change["path"], change.get("to"))]
+    shown = [*(place for place in found if place["given"] in files), *(row[2] for row in rows)]
     worktree = request.get("worktree")
     return lines(
         *(_row(name, value, place, root, masks) for name, value, place in rows),

@@ -1,0 +1,1 @@
+"""Runs the real Codex and OpenCode offline, against a scripted model."""
