@@ -147,11 +147,11 @@ class Attendant:
                 if key not in self._waits:
                     self._open_wait(session, found, key, asked)
 
-    def withdraw(self, key: Hashable) -> None:
+    def withdraw(self, key: Hashable, ending: e.Ending = _AT_THE_COMPUTER) -> None:
         """The dialog has closed, whoever answered it. Every `ask` needs this, or a `close`."""
         with self.guarded("withdraw"), self._lock:
             if wait := self._waits.pop(key, None):
-                wait.end(_AT_THE_COMPUTER)
+                wait.end(ending)
                 for found in self._sessions.values():
                     self._publish(found)
 
