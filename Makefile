@@ -6,6 +6,7 @@ CLIENT := @anthropic-ai/claude-code@2.1.358
 # It drops a hook's `args`, and loads no file of hooks that names an event it does not know.
 OLD_CLIENT := @anthropic-ai/claude-code@2.1.138
 CODEX := @openai/codex@0.177.4
+OPENCODE := opencode-ai@1.19.5
 
 # Without the redirection, Make before 4.3 looks for a program named `command`.
 ifeq ($(shell command -v uv 2>/dev/null),)
@@ -62,7 +63,7 @@ bench: .venv/installed-dev
 # The real clients, Claude Code's SDK, a driver for Chromium, and wheels to install from offline.
 client: .venv/installed-dev
 	@$(INSTALL) -e '.[clients]'
-	npm install --silent --no-package-lock --prefix .client $(CLIENT) $(CODEX)
+	npm install --silent --no-package-lock --prefix .client $(CLIENT) $(CODEX) $(OPENCODE)
 	npm install --silent --no-package-lock --prefix .client/old $(OLD_CLIENT)
 	@rm -rf .wheelhouse
 	$(BIN)/python -m pip download --quiet --disable-pip-version-check -c constraints.txt -d .wheelhouse . setuptools

@@ -29,6 +29,7 @@ CHANNELS = {
 }
 CLIENTS = {
     "claude_code": "relay_fsm.adapters.clients.claude_code",
+    "opencode": "relay_fsm.adapters.clients.opencode",
 }
 FEATURES = {
     "notify": "relay_fsm.features.notify",
