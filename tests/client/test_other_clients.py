@@ -4,8 +4,7 @@ import pytest
 
 from relay_fsm.adapters.clients.claude_code.marketplace import prepare
 from relay_fsm.adapters.clients.claude_code.plugin import OLDEST_CLIENT
-from tests.client.helpers import require
-from tests.support import codex as codex_rig
+from tests.support.agents.codex import Codex
 from tests.support.plugin import with_one_hooks_file, with_unsafe_hooks
 from tests.support.rig import OLD_BINARY, text, tool
 from tests.support.waiting import wait_until
@@ -23,10 +22,8 @@ def plugin(relay):
 
 
 @pytest.fixture
-def codex(relay, tmp_path):
-    require(codex_rig.BINARY)
-    with codex_rig.Codex(tmp_path / "codex") as codex:
-        codex.env["SIGNAL_CC_HOME"] = str(relay.home.root)
+def codex(relay):
+    with Codex({"SIGNAL_CC_HOME": str(relay.home.root)}) as codex:
         yield codex
 
 

@@ -79,8 +79,11 @@ class Agent(Terminal):
         self.type(prompt)
         self.press_until("Enter", lambda: len(self.model.requests) > asked)
 
-    def close(self):
+    def close_terminal(self):
         with suppress(subprocess.CalledProcessError, TimeoutError):
             self.stop(timeout=10)
+
+    def close(self):
+        self.close_terminal()
         self.model.close()
         shutil.rmtree(self.root, ignore_errors=True)
