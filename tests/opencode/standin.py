@@ -12,6 +12,7 @@ from tests.support.waiting import PATIENCE, wait_until
 
 MAIN = "ses_d3033513affevw3PNJC5YtPKw5"
 MODEL = {"providerID": "scripted", "modelID": "scripted"}
+ABORTED = {"name": "MessageAbortedError", "data": {"message": "Aborted"}}
 
 
 def recorded(name):
@@ -31,7 +32,7 @@ class Standin:
         self.sessions = {MAIN: {"id": MAIN, "title": "New session - 2027-01-02T14:52:27.072Z"}}
         self.pending, self.working, self.messages = {}, set(), {}
         self._ids = count(1)
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()  # held while the server answers a call
         self.process = subprocess.Popen(
             [sys.executable, "-I", "-m", "relay_fsm.adapters.clients.opencode", *arguments],
             env=relay.env,
@@ -44,13 +45,13 @@ class Standin:
 
     def close(self):
         """As when OpenCode quits or is killed."""
-        with self._lock, suppress(BrokenPipeError):
+        with self.lock, suppress(BrokenPipeError):
             self.process.stdin.close()
         self.process.wait(PATIENCE)
         self._server.join()
 
     def write(self, line):
-        with self._lock, suppress(BrokenPipeError, ValueError):
+        with self.lock, suppress(BrokenPipeError, ValueError):
             self.process.stdin.write(line + b"\n")
             self.process.stdin.flush()
 
@@ -111,7 +112,7 @@ class Standin:
 
     def settle(self, request, **reply):
         """As at the dialog. A rejection takes the session's other permissions with it."""
-        with self._lock:
+        with self.lock:
             asked = self.pending.pop(request)
             kind, session = asked["kind"], asked["sessionID"]
             outcome = "replied" if reply else "rejected"
@@ -133,7 +134,7 @@ class Standin:
 
     def abort(self, session=MAIN):
         """Its requests stay pending."""
-        self.fail({"name": "MessageAbortedError", "data": {"message": "Aborted"}}, session)
+        self.fail(ABORTED, session)
 
     def idle(self, session=MAIN):
         self.working.discard(session)
@@ -153,7 +154,7 @@ class Standin:
             call = json.loads(line)
             request = call["request"]
             route = request["url"].split("/")[1:]
-            with self._lock:
+            with self.lock:
                 if request["method"] == "GET":
                     status, body = 200, self._get(route)
                 else:

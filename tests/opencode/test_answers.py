@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.opencode.standin import MAIN
+from tests.opencode.standin import ABORTED
 from tests.support.waiting import wait_until
 
 
@@ -10,11 +10,10 @@ def has_no_tick(phone):
     return not any("✓" in text for text in phone.texts())
 
 
-def test_an_allow_is_masked_named_and_recorded(relay, phone, opencode):
+def test_an_allow_is_masked_and_recorded(relay, phone, opencode):
     secret = "ghp_" + "a1B2c3D4e5F6" * 3
-    opencode.emit("session.updated", info={"id": MAIN, "title": "Ship the parser"})
     request = opencode.bash(f"GH_TOKEN={secret} gh pr create", words="Opening the pull request.")
-    prompt = phone.sees("gh pr create", "Opening the pull request.", "Ship the parser")
+    prompt = phone.sees("gh pr create", "Opening the pull request.")
     assert secret not in phone.text(prompt)
     phone.approve(prompt)
     phone.sees("✓ Allowed")
@@ -77,8 +76,8 @@ def test_an_allow_after_an_abort_is_not_passed_on(phone, opencode):
     opencode.bash()
     prompt = phone.sees("touch made.txt")
     opencode.abort()
-    opencode.prompt("Something else")
     phone.sees("The session stopped waiting")
+    opencode.prompt("Something else")
     phone.say("y", quote=prompt)
     phone.sees("Not used")
     assert opencode.posts == []
@@ -91,6 +90,23 @@ def test_nor_is_one_that_overtakes_word_of_the_abort(phone, opencode):
     phone.approve(prompt)
     phone.sees("did not arrive")
     assert opencode.posts == []
+
+
+@pytest.mark.parametrize("has_gone_on", [False, True])
+def test_a_request_that_comes_after_its_abort_is_not_sent(relay, phone, opencode, has_gone_on):
+    with opencode.lock:
+        opencode.abort()
+        if has_gone_on:
+            opencode.prompt("Something else")
+        request = opencode.bash("touch late")
+        if has_gone_on:
+            message = opencode.messages[opencode.pending[request]["tool"]["messageID"]]
+            message["info"]["error"] = ABORTED
+    opencode.sessions["ses_2"] = {"id": "ses_2", "title": "Another"}
+    opencode.prompt(session="ses_2")
+    opencode.bash("touch marker", "ses_2")
+    phone.sees("touch marker")
+    assert len(relay.sql("SELECT * FROM prompts")) == 1
 
 
 def test_always_is_passed_on_for_a_request_that_waits_alone(phone, opencode):

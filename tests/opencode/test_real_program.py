@@ -78,7 +78,7 @@ def test_a_conversation_from_the_phone(relay, phone, real):
 
 
 def test_plan_stays_plan_and_nothing_that_is_killed_leaves_a_session_stuck(relay, phone, real):
-    real.model.script("A plan.", command("touch first"), command("touch second"))
+    real.model.script("A plan.", *(command(f"touch {n}") for n in ("first", "second", "third")))
     real.start("--agent", "plan")
     real.submit("Plan it")
     phone.say("refine it", quote=phone.sees("A plan."))
@@ -94,13 +94,10 @@ def test_plan_stays_plan_and_nothing_that_is_killed_leaves_a_session_stuck(relay
 
     real.attendant.kill()
     phone.sees("touch second", "The session stopped waiting")
-    real.answer_dialog(DIALOG, "Enter")
-    real.wait_for("Done.")
-    assert (real.project / "second").exists()
-
-    real.model.script(command("touch third"))
-    real.submit("Once more")
+    real.wait_for("$ touch second")
+    real.press_until("Enter", (real.project / "second").exists)
     phone.sees("touch third")
+
     attendant = real.attendant
     psutil.Process(real.pid).kill()
     phone.sees("touch third", "The session closed")

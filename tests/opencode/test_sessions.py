@@ -93,6 +93,18 @@ def test_only_typing_at_the_computer_ends_away(relay, phone, opencode):
     assert not away.exists()
 
 
+def test_two_sessions_go_by_their_titles_and_are_answered_apart(relay, phone, opencode):
+    opencode.sessions["ses_2"] = {"id": "ses_2", "title": "Fix the lexer"}
+    opencode.prompt(session="ses_2")
+    opencode.bash("touch lexer", "ses_2")
+    phone.sees("touch lexer")
+    opencode.emit("session.updated", info={"id": MAIN, "title": "Ship the parser"})
+    request = opencode.bash("touch parser")
+    phone.say("always", quote=phone.sees("touch parser", "Ship the parser"))
+    phone.sees("✓ Allowed")
+    assert opencode.posts == [(f"/permission/{request}/reply", {"reply": "always"})]
+
+
 def test_it_is_listed_told_and_stopped_with_its_subagent(relay, phone, opencode):
     question = opencode.question()
     request = opencode.bash(session=opencode.subagent())
@@ -118,19 +130,12 @@ def test_it_is_listed_told_and_stopped_with_its_subagent(relay, phone, opencode)
     assert len(turns(relay)) == 1
 
 
-@pytest.mark.parametrize(
-    ("end", "told"),
-    [
-        (Standin.close, "The session closed"),
-        (lambda opencode: opencode.emit("session.deleted"), "The session closed"),
-        (lambda opencode: opencode.emit("server.instance.disposed"), "stopped waiting"),
-    ],
-)
-def test_a_prompt_does_not_outlive_its_session(phone, opencode, end, told):
+@pytest.mark.parametrize("end", [Standin.close, lambda opencode: opencode.emit("session.deleted")])
+def test_a_prompt_does_not_outlive_its_session(phone, opencode, end):
     opencode.bash()
     phone.sees("touch made.txt")
     end(opencode)
-    phone.sees(told)
+    phone.sees("The session closed")
     assert opencode.posts == []
 
 
@@ -138,7 +143,7 @@ def test_a_mistake_in_the_settings_keeps_it_out_only_until_mended(relay, phone):
     relay.home.config.write_text("{")
     with closing(Standin(relay)) as opencode:
         opencode.prompt()
-        opencode.bash("touch early")
+        opencode.emit("session.updated", info={"id": MAIN, "title": "Off"})
         relay.configure()
         opencode.bash("touch late")
         phone.sees("touch late")

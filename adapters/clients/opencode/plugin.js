@@ -42,8 +42,8 @@ async function call(child, line) {
 export const RelayFsm = async ({ client, directory: folder }) => {
   clients.set(folder, client);
   const carry = async (type, properties) => {
-    // Only a prompt starts the process, so one that keeps failing costs little.
-    if (type === "chat.message") relay ??= start();
+    // Only a prompt or a request starts the process, so one that keeps failing costs little.
+    if (type === "chat.message" || type.endsWith(".asked")) relay ??= start();
     if (relay && events.includes(type)) write(relay, { folder, type, properties });
   };
   return {

@@ -16,7 +16,6 @@ EVENTS = (
     "question.asked",
     "question.rejected",
     "question.replied",
-    "server.instance.disposed",
     "session.deleted",
     "session.error",
     "session.status",

@@ -24,7 +24,7 @@ _VERBS = {"add": "create", "update": "edit", "move": "move", "delete": "delete"}
 def for_permission(
     asked: Json, call: Call | None, folder: str, *, is_alone: bool
 ) -> "permission.Request":
-    """A request leaves out much of its `call`, such as a command's folder or an MCP tool's input."""
+    """Only its `call` says where a command runs, or what an MCP tool is given."""
     name, patterns = _text(asked["permission"]), _texts(asked["patterns"])
     metadata = dict(asked["metadata"])
     tool, arguments = call or (name, metadata)
@@ -34,7 +34,8 @@ def for_permission(
         request = _command(_text(metadata["command"]), dict(arguments), folder)
     else:
         request = permissions.for_tool(tool, dict(arguments), folder)
-    if name not in ("edit", tool) or not (call or name in ("edit", "bash")):
+    is_for_the_call_itself = name in ("edit", "bash") or (call and name == tool)
+    if not is_for_the_call_itself:  # but for leaving the project, say
         _add(request, "Permission", f"{name}: {', '.join(patterns)}")
     if (granted := _texts(asked["always"])) and not is_alone:
         _add(request, "Note", _NO_RULE)

@@ -52,9 +52,6 @@ class Sessions:
                 self._asked(self._find(folder, session_id), event.type.partition(".")[0], fields)
             case "permission.replied" | "question.replied" | "question.rejected":
                 self._dialogs.answered(fields)
-            case "server.instance.disposed":  # as when its settings are loaded again
-                for session in [s for s in self._known.values() if s.server.folder == folder]:
-                    self._rest(session)
 
     def _find(self, folder: str, session_id: str) -> Session:
         if session_id not in self._known:
@@ -99,19 +96,16 @@ class Sessions:
             self.attendant.finish(session.id, messages.words_for(error), failed=True)
 
     def _idle(self, session: Session) -> None:
-        was_working = session.is_working  # it is reported twice after an error
-        self._rest(session)
+        """This is reported twice after an error."""
+        was_working, session.is_working = session.is_working, False
+        self.attendant.report(session.id, is_working=False)
+        self._dialogs.abandon(session)
         if not was_working or session.is_subagent or session.is_stopped:
             return
         if session.error is None:
             self._conclude(session)
         else:
             self._finish_with(session, session.error)
-
-    def _rest(self, session: Session) -> None:
-        session.is_working = False
-        self.attendant.report(session.id, is_working=False)
-        self._dialogs.abandon(session)
 
     def _conclude(self, session: Session) -> None:
         message = session.server.last_message(session.id)
@@ -124,11 +118,16 @@ class Sessions:
             self.attendant.finish(session.id, _CUT_SHORT)
 
     def _asked(self, session: Session, kind: str, asked: Json) -> None:
+        """A tool can still ask after an abort. The phone is not asked to revive it."""
         dialog = Dialog(session, kind, asked)
         with self.attendant.guarded(kind):
+            if not (session.is_working or session.server.is_working(session.id)):
+                return
             if tool := asked.get("tool"):
                 call = tool["callID"]
                 message = session.server.message_with_call(session.id, tool["messageID"], call)
+                if message["info"].get("error"):
+                    return
                 dialog.call = messages.call_in(message, call)
                 self._note_words(session, message)
         self._dialogs.open(dialog)
