@@ -29,6 +29,7 @@ CHANNELS = {
 }
 CLIENTS = {
     "claude_code": "relay_fsm.adapters.clients.claude_code",
+    "codex": "relay_fsm.adapters.clients.codex",
 }
 FEATURES = {
     "notify": "relay_fsm.features.notify",

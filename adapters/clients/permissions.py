@@ -1,10 +1,11 @@
 """Requests for permission, from an agent's commands and unified diffs."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .claude_code import paths
+from .claude_code import effects, paths
 
 if TYPE_CHECKING:
     from relay_fsm.core.kinds.change import Change, Passage
@@ -36,6 +37,11 @@ def for_changes(tool: str, changes: "Sequence[Change]", project: str) -> "Reques
 
 def for_tool(tool: str, arguments: dict[str, Any], project: str) -> "Request":
     return _placed(tool, arguments, paths.places_in(tool, arguments, project, project), project)
+
+
+def change_by_writing(path: str, content: str) -> "Change":
+    """An agent may call it a new file although one is there. The path is absolute."""
+    return effects.write(path, content, os.path.dirname(path))
 
 
 def change_by_diff(path: str, verb: str, diff: str) -> "Change":

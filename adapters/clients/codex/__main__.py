@@ -28,7 +28,7 @@ def main() -> None:
     while is_wanted() and (server := reach()):
         with closing(server):
             Follower(home, server, since).run(is_wanted)
-        since = time.time()
+        since = int(time.time())  # the server dates a turn in whole seconds
 
 
 def _installed() -> float:

@@ -262,7 +262,7 @@ class Follower:
             return
         dialog = self._dialogs[message["id"]] = Dialog(self._server, message)
         asked = Asked(agent="" if thread.is_main else thread.id, agent_type=thread.role)
-        with suppress(ValueError, LookupError, TypeError, AttributeError):
+        with suppress(requests.NotUnderstood):
             read = requests.read(message["method"], params, thread.folder, thread.patches)
             steer = partial(self._steer, thread, dialog.turn)
             deliver = partial(dialog.deliver, read.reply_to, steer)

@@ -1,7 +1,4 @@
-"""From a request of the server's to a prompt, and from the owner's answer to the reply.
-
-Whatever cannot be shown whole, or answered exactly, raises an error and is left to the dialog.
-"""
+"""From a request of the server's to a prompt, and from the owner's answer to the reply."""
 
 import re
 import shlex
@@ -32,6 +29,10 @@ _SHELL = re.compile(r"(/usr|/usr/local|/opt/homebrew)?/bin/(ba|z)?sh")
 _WITH_RULE = "acceptWithExecpolicyAmendment"
 
 
+class NotUnderstood(Exception):
+    """It cannot be shown whole, or answered exactly, so it is left to the dialog."""
+
+
 class Reading(NamedTuple):
     kind: str
     request: Any
@@ -41,6 +42,13 @@ class Reading(NamedTuple):
 
 def read(method: str, params: Json, project: str, patches: dict[str, list[Json]]) -> Reading:
     """`patches` has each patch's changes by its item, since its request does not repeat them."""
+    try:
+        return _read(method, params, project, patches)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise NotUnderstood from error
+
+
+def _read(method: str, params: Json, project: str, patches: dict[str, list[Json]]) -> Reading:
     if params.get("environmentId") not in (None, "local"):
         raise ValueError("its paths are another computer's")
     match method:
@@ -64,7 +72,9 @@ def _command(params: Json, project: str) -> Reading:
     always = next((one for one in offered if isinstance(one, dict) and _WITH_RULE in one), None)
     if always:
         start = shlex.join(always[_WITH_RULE]["execpolicy_amendment"])
-        request["rules"] = [{"text": start, "scope": "with any further arguments, in every project"}]
+        request["rules"] = [
+            {"text": start, "scope": "with any further arguments, in every project"}
+        ]
     return _approval(request, params, always)
 
 
@@ -97,7 +107,8 @@ def _change(file: Json) -> "Change":
         case {"type": "delete"}:
             return {"path": path, "verb": "delete", "old": diff, "new": ""}
         case {"type": "update", "move_path": str(to)}:
-            diff = diff.removesuffix(f"\n\nMoved to: {to}")
+            if not (diff := diff.removesuffix(f"\n\nMoved to: {to}")):
+                return {"path": path, "verb": "move", "old": "", "new": "", "to": to}
             return {**permissions.change_by_diff(path, "move", diff), "to": to}
         case {"type": "update"}:
             return permissions.change_by_diff(path, "edit", diff)

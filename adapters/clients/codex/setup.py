@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from contextlib import contextmanager
 import click
 
 from relay_fsm.adapters import system
+from relay_fsm.adapters.clients.interpreter import lasting_python
 from relay_fsm.cli.setup.connection import Connection
 from relay_fsm.home import Home
 from . import NAME, TITLE, hooks_file
@@ -32,7 +32,7 @@ class HookSetup(Connection):
 
     def connect(self, home: Home) -> str:
         codex = CodexFolder()
-        command = shlex.join([sys.executable, "-I", "-m", HOOK, str(home.root)])
+        command = shlex.join([lasting_python(), "-I", "-m", HOOK, str(home.root)])
         with _reading(codex) as before:
             after = hooks_file.with_ours(before, command)
         if after == before:

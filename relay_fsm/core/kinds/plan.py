@@ -12,10 +12,16 @@ from relay_fsm.core.prompt import Answer, Verdict
 from relay_fsm.core.words import is_a_reason, is_no, is_yes, numbers
 from .base import BRIEF, Card, Move, Pending, is_usable
 
+KEEP_PLANNING = "Keep planning"
 CHOICES = {
     "Approve, and ask before edits": Answer(Verdict.APPROVE, "Approved. Edits will still ask"),
     "Approve, and auto-accept edits": Answer(Verdict.ACCEPT_EDITS, "Approved. Edits will not ask"),
-    "Keep planning": Answer(Verdict.KEEP_PLANNING, "The agent keeps planning"),
+    KEEP_PLANNING: Answer(Verdict.KEEP_PLANNING, "The agent keeps planning"),
+}
+# For an agent whose edits ask, or do not, whichever way its plan is approved.
+PLAIN_CHOICES = {
+    "Approve": Answer(Verdict.APPROVE, "Approved"),
+    KEEP_PLANNING: CHOICES[KEEP_PLANNING],
 }
 # Last, so that the other numbers mean the same on every plan.
 BACK_TO_AUTO = {
@@ -27,6 +33,7 @@ class Request(TypedDict):
     plan: str
     edits: NotRequired[str]  # what accepting edits allows
     was_auto: NotRequired[bool]  # the session was in auto mode before it began to plan
+    is_plain: NotRequired[bool]  # it takes only `PLAIN_CHOICES`
 
 
 def show(request: Request, masks: Masks | None = None) -> Card:
@@ -39,7 +46,7 @@ def show(request: Request, masks: Masks | None = None) -> Card:
             "4 lets most tools run without asking." if request.get("was_auto") else "",
         ),
     )
-    how = "Send a number, or your feedback. 👍 is 1, 👎 is 3."
+    how = f"Send a number, or your feedback. 👍 is 1, 👎 is {_refusal(list(choices))}."
     poll = Poll("Go ahead?", tuple(choices), takes_text=True)
     return Card("has a plan for you to approve", body, how, (poll,))
 
@@ -72,7 +79,13 @@ def read(request: Request, draft: int | None, move: Move) -> Answer | Pending:
 
 
 def _choices(request: Request) -> dict[str, Answer]:
+    if request.get("is_plain"):
+        return PLAIN_CHOICES
     return CHOICES | BACK_TO_AUTO if request.get("was_auto") else CHOICES
+
+
+def _refusal(labels: list[str]) -> int:
+    return labels.index(KEEP_PLANNING) + 1
 
 
 def _listed(labels: list[str]) -> list[str]:
@@ -85,4 +98,4 @@ def _picked(text: str, labels: list[str]) -> list[int] | None:
     for names in (labels, _listed(labels)):
         if (option := labelled(text, names)) is not None:
             return [option + 1]
-    return [1] if is_yes(text) else [3] if is_no(text) else numbers(text)
+    return [1] if is_yes(text) else [_refusal(labels)] if is_no(text) else numbers(text)

@@ -1,12 +1,13 @@
 """The real Codex."""
 
 import json
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import psutil
 
 from tests.support.agents.agent import Agent
 from tests.support.agents.model import tool
+from tests.support.waiting import wait_until
 
 DIALOG = "Would you like to run"
 TRUST = "Trust all and continue"
@@ -77,3 +78,30 @@ class Codex(Agent):
         if self.socket.is_symlink():  # the socket itself is outside the scratch folder
             self.socket.resolve().unlink(missing_ok=True)
         super().close()
+
+
+def attendant_of(relay):
+    """The process that the hook started for this relay, if it runs."""
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            is_one = process.cmdline()[-1:] == ["relay_fsm.adapters.clients.codex"]
+            if is_one and process.environ().get("SIGNAL_CC_HOME") == str(relay.home.root):
+                return process
+    return None
+
+
+def kill_attendant(relay):
+    if process := attendant_of(relay):
+        process.kill()
+        wait_until(lambda: not attendant_of(relay), "the attendant to die")
+
+
+@contextmanager
+def connected(relay):
+    """Codex as after `connect`, and not yet started."""
+    with Codex() as codex:
+        assert relay.cli("connect", "codex", HOME=str(codex.home)).returncode == 0
+        try:
+            yield codex
+        finally:
+            kill_attendant(relay)
