@@ -1,3 +1,4 @@
+from tests.support.relay import tag_of
 from tests.support.waiting import wait_until
 
 
@@ -6,7 +7,7 @@ def answer(phone, needle, text, receipt=""):
     message = phone.wait_for_text(needle)
     phone.say(text, message.timestamp)
     if receipt:
-        phone.wait_for_text(receipt)
+        phone.wait_for_text(tag_of(message.text), receipt)
     return message.text
 
 

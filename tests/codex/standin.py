@@ -76,9 +76,8 @@ class Standin:
 
     def begin(self, text="Go", thread=THREAD):
         with self.lock:
-            turn = {"id": f"turn-{now()}-{len(self.calls)}", "status": "inProgress", "items": []}
-            turn["id"] += f"-{len(self._threads[thread]['turns'])}"
-            self._threads[thread]["turns"].append(turn)
+            turns = self._threads[thread]["turns"]
+            turns.append(turn := {"id": f"turn-{len(turns)}", "status": "inProgress", "items": []})
             self._set_status(thread, "active")
             self._tell(thread, "turn/started", turn=turn)
             self.item(thread, type="userMessage", content=[{"type": "text", "text": text}])
@@ -102,7 +101,7 @@ class Standin:
             if files:
                 self.item(thread, type="fileChange", id=item, changes=files, status="inProgress")
             self._pending[request_id] = request
-            self._set_status(thread, "active")
+            self._set_status(thread, "active", activeFlags=["waitingOnApproval"])
             if thread in self.subscribed:
                 self._send(request)
             return request_id
@@ -191,9 +190,9 @@ class Standin:
     def _turn(self, thread):
         return self._threads[thread]["turns"][-1]
 
-    def _set_status(self, thread, kind):
-        self._threads[thread]["status"] = {"type": kind}
-        self._notify("thread/status/changed", threadId=thread, status={"type": kind})
+    def _set_status(self, thread, kind, **more):
+        self._threads[thread]["status"] = status = {"type": kind, **more}
+        self._notify("thread/status/changed", threadId=thread, status=status)
 
     def _tell(self, thread, method, earlier_by=0, **params):
         if thread in self.subscribed:

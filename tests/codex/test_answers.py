@@ -137,8 +137,7 @@ def test_what_is_not_understood_is_left_to_the_dialog_with_an_alert(server, phon
         server.send_raw(junk)
     server.ask("command", method="item/tool/call")
     request = server.ask("command", method="item/permissions/requestApproval")
-    alert = phone.wait_for_text("webshop").text
-    assert "touch" not in alert
+    phone.wait_for_text("webshop needs you at the keyboard")
     relay.wait_for_row("SELECT * FROM session_states WHERE phase = 'blocked'")
     server.resolve(request)
     relay.wait_for_row("SELECT * FROM session_states WHERE phase = 'working'")

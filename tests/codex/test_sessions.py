@@ -2,8 +2,8 @@
 
 import json
 
-from tests.codex.standin import THREAD
 from tests.codex.helpers import kill_desk
+from tests.codex.standin import THREAD
 from tests.support.agents.codex import attendant_of, kill_attendant
 from tests.support.waiting import wait_until
 
@@ -98,6 +98,25 @@ def test_disconnect_ends_the_attendant_and_a_remembered_hook_starts_none(compute
     wait_for_phase(relay, "closed")
     computer.run_hook()
     assert not attendant_of(relay)
+
+
+def test_a_wait_that_the_server_will_not_show_still_alerts(computer, phone):
+    computer.server.refused.add("thread/resume")
+    computer.server.start_thread()
+    computer.server.begin()
+    computer.server.ask("command")
+    computer.run_hook()
+    phone.wait_for_text("webshop needs you at the keyboard")
+    computer.server.refused.clear()
+    phone.wait_for_text("touch i.txt")
+
+
+def test_a_server_that_turns_the_attendant_away_is_a_fault_on_record(computer, relay):
+    computer.server.refused.add("initialize")
+    computer.run_hook()
+    assert "codex" in relay.wait_for_row("SELECT data FROM events WHERE type = 'faulted'")["data"]
+    wait_until(lambda: not attendant_of(relay), "the attendant to leave")
+    assert len(computer.server.called("initialize")) == 1
 
 
 def test_the_hook_tells_of_broken_settings(computer, relay):

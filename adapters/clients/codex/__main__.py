@@ -27,7 +27,8 @@ def main() -> None:
     since = time.time() - START_TIME
     while is_wanted() and (server := reach()):
         with closing(server):
-            Follower(home, server, since).run(is_wanted)
+            if not Follower(home, server, since).run(is_wanted):
+                return
         since = int(time.time())  # the server dates a turn in whole seconds
 
 

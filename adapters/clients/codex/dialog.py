@@ -22,14 +22,19 @@ class Dialog:
         params = message["params"]
         self.thread, self.turn = params["threadId"], params.get("turnId")
         self.item = params.get("itemId") if message["method"] in _HAS_OUTCOME else None
-        self._server, self._id = server, message["id"]
+        self.id: int | str = message["id"]
+        self._server = server
         self._closed, self._completed = threading.Event(), threading.Event()
         self._closed_at = 0  # in milliseconds, by the server's word
         self._was_answered = False
         self._status = ""  # of its item; empty if the turn ended without one
 
+    @property
+    def is_open(self) -> bool:
+        return not self._closed.is_set()
+
     def close(self, at: int, *, was_answered: bool) -> None:
-        if not self._closed.is_set():
+        if self.is_open:
             self._closed_at, self._was_answered = at, was_answered
             self._closed.set()
 
@@ -40,7 +45,7 @@ class Dialog:
     def deliver(
         self, reply_to: Callable[[Answer], Json], steer: Callable[[str], None], answer: Answer
     ) -> e.Event:
-        if self._closed.is_set():
+        if not self.is_open:
             return e.Missed()
         is_whole = True
         if answer.verdict == Verdict.DENY and answer.detail:
@@ -50,7 +55,7 @@ class Dialog:
                 is_whole = False
         reply, sent = reply_to(answer), time.time_ns() // 1_000_000
         try:
-            self._server.answer(self._id, reply)
+            self._server.answer(self.id, reply)
         except Refused:
             return e.Missed()
         if not self._closed.wait(REPLY_TIME):

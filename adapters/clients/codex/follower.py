@@ -8,7 +8,6 @@ Request ids start again with each server, so nothing here outlives the connectio
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
 from queue import Empty
 
@@ -21,29 +20,12 @@ from relay_fsm.home import Home
 from . import NAME, TITLE, requests, turns
 from .dialog import Dialog
 from .server import Json, Refused, Server
+from .thread import Thread
 
 BEAT = 2.0
 IMPLEMENT = "Implement the plan."
 
-
-@dataclass
-class Thread:
-    id: str
-    session: str  # its own id or, for a subagent, that of the thread that the user started
-    folder: str
-    role: str  # of a subagent
-    is_active: bool = False
-    is_subscribed: bool = False
-    is_behind: bool = False  # something has happened that only a subscriber heard
-    turn: str = ""  # the latest
-    words: str = ""  # the agent's last in that turn
-    plan: str = ""
-    patches: dict[str, list[Json]] = field(default_factory=dict)
-    noted: set[str] = field(default_factory=set)  # subscribing repeats a turn and its items
-
-    @property
-    def is_main(self) -> bool:
-        return self.id == self.session
+_PLAN, _UNSEEN = "plan", "unseen"  # with a thread's id, the keys of dialogs that have no request
 
 
 class Follower:
@@ -54,8 +36,9 @@ class Follower:
         self._threads: dict[str, Thread | None] = {}  # None for one of Codex's own errands
         self._dialogs: dict[int | str, Dialog] = {}  # by request, until its turn ends
 
-    def run(self, is_wanted: Callable[[], bool]) -> None:
-        with self._attendant:
+    def run(self, is_wanted: Callable[[], bool]) -> bool:
+        """Until the server goes, or this is not wanted. False if the server would not have it."""
+        with self._attendant, self._attendant.guarded(NAME):
             self._server.greet()
             for thread_id in self._server.call("thread/loaded/list")["data"]:
                 with self._attendant.guarded(NAME):
@@ -64,6 +47,8 @@ class Follower:
                 for thread in filter(None, self._threads.values()):
                     with self._attendant.guarded(NAME):
                         self._tidy(thread)
+            return True
+        return False
 
     # For the attendant, on its threads.
 
@@ -74,7 +59,7 @@ class Follower:
         for thread in filter(None, list(self._threads.values())):
             if thread.session == session:
                 turns.interrupt(self._server, thread.id)
-        self._attendant.withdraw(("plan", session))
+        self._attendant.withdraw((_PLAN, session))
 
     def _steer(self, thread: Thread, turn: str, text: str) -> None:
         if thread.is_main:
@@ -93,7 +78,7 @@ class Follower:
                 turns.start(self._server, thread, answer.detail)
         except (Refused, SessionError):
             return e.Missed()
-        self._attendant.withdraw(("plan", thread))
+        self._attendant.withdraw((_PLAN, thread))
         return e.Taken()
 
     # What the server says.
@@ -157,12 +142,12 @@ class Follower:
             self._threads[thread_id] = None
             return
         session, folder = (parent.session, parent.folder) if parent else (thread_id, found["cwd"])
-        thread = Thread(thread_id, session, folder, found.get("agentRole") or "", is_behind=True)
+        thread = Thread(thread_id, session, folder, found.get("agentRole") or "")
         if thread.is_main:
             # The terminal's other way to implement a plan is in a new thread, and it says nothing.
             for other in filter(None, self._threads.values()):
                 if other.folder == folder and not found.get("preview"):
-                    self._attendant.withdraw(("plan", other.id))
+                    self._attendant.withdraw((_PLAN, other.id))
             self._attendant.open(thread_id, folder)
             self._attendant.name(thread_id, found.get("name") or "")
         self._threads[thread_id] = thread
@@ -171,7 +156,7 @@ class Follower:
     def _forget(self, thread_id: str) -> None:
         self._threads.pop(thread_id, None)
         self._attendant.close(thread_id)
-        self._end_dialogs(thread_id, at=0)
+        self._end_dialogs(self._dialogs_of(thread_id), at=0)
 
     def _set_status(self, thread: Thread, status: Json) -> None:
         thread.is_active = status["type"] == "active"
@@ -180,11 +165,15 @@ class Follower:
             self._attendant.open(thread.id, thread.folder)  # in case that failed before
         self._attendant.report(thread.id, is_working=thread.is_active)
         self._catch_up(thread)
+        if status.get("activeFlags") and not thread.is_subscribed:  # it waits, and won't say why
+            self._attendant.ask(thread.session, (_UNSEEN, thread.id), Asked())
+        else:
+            self._attendant.withdraw((_UNSEEN, thread.id))
 
     def _tidy(self, thread: Thread) -> None:
         if thread.is_active:
             self._catch_up(thread)
-        elif thread.is_subscribed:
+        elif thread.is_subscribed and not any(d.is_open for d in self._dialogs_of(thread.id)):
             self._server.call("thread/unsubscribe", threadId=thread.id)
             thread.is_subscribed = False
 
@@ -200,6 +189,7 @@ class Follower:
         except Refused:
             return  # as it is until its first prompt has been saved
         thread.is_subscribed, thread.is_behind = True, False
+        self._attendant.withdraw((_UNSEEN, thread.id))
         for turn in resumed["initialTurnsPage"]["data"]:
             self._begin_turn(thread, turn["id"])
             for item in turn["items"]:
@@ -217,12 +207,12 @@ class Follower:
     def _begin_turn(self, thread: Thread, turn: str) -> None:
         if turn != thread.turn:
             thread.turn, thread.words, thread.plan, thread.noted = turn, "", "", set()
-            self._attendant.withdraw(("plan", thread.id))
+            self._attendant.withdraw((_PLAN, thread.id))
 
     def _complete(self, thread: Thread, item: Json) -> None:
         thread.patches.pop(item["id"], None)
-        for dialog in self._dialogs.values():
-            if (dialog.thread, dialog.item) == (thread.id, item["id"]):
+        for dialog in self._dialogs_of(thread.id):
+            if dialog.item == item["id"]:
                 dialog.complete(item["status"])
         if item["id"] in thread.noted:
             return
@@ -238,7 +228,7 @@ class Follower:
                 thread.plan = item["text"]
 
     def _end_turn(self, thread: Thread, turn: Json, at: int) -> None:
-        self._end_dialogs(thread.id, at)
+        self._end_dialogs([d for d in self._dialogs_of(thread.id) if d.turn == turn["id"]], at)
         thread.patches.clear()
         if turn["id"] in thread.noted or turn["status"] == "interrupted":
             return
@@ -249,7 +239,7 @@ class Follower:
         elif thread.plan:
             deliver = partial(self._answer_plan, thread.id, turn["id"])
             asked = Asked("plan", {"plan": thread.plan, "is_plain": True}, deliver)
-            self._attendant.ask(thread.id, ("plan", thread.id), asked)
+            self._attendant.ask(thread.id, (_PLAN, thread.id), asked)
         else:
             self._attendant.finish(thread.id, thread.words)
 
@@ -271,10 +261,12 @@ class Follower:
             )
         self._attendant.ask(thread.session, dialog, asked)
 
-    def _end_dialogs(self, thread_id: str, at: int) -> None:
+    def _dialogs_of(self, thread_id: str) -> list[Dialog]:
+        return [dialog for dialog in self._dialogs.values() if dialog.thread == thread_id]
+
+    def _end_dialogs(self, dialogs: list[Dialog], at: int) -> None:
         """An interrupted turn ends before its requests are said to, and no answer may follow."""
-        for request_id, dialog in list(self._dialogs.items()):
-            if dialog.thread == thread_id:
-                dialog.close(at, was_answered=False)
-                dialog.complete()
-                self._attendant.withdraw(self._dialogs.pop(request_id))
+        for dialog in dialogs:
+            dialog.close(at, was_answered=False)
+            dialog.complete()
+            self._attendant.withdraw(self._dialogs.pop(dialog.id))
