@@ -11,7 +11,7 @@ from relay_fsm.core import machine, routing, wording
 from relay_fsm.core.chat import Message, Reply
 from relay_fsm.core.display.text import Text
 from relay_fsm.core.events import Cause, Role, Why
-from relay_fsm.core.prompt import Prompt
+from relay_fsm.core.prompt import Prompt, State
 from relay_fsm.desk.chat_commands import ChatCommands
 from relay_fsm.desk.features import Services
 from relay_fsm.desk.health import Health
@@ -48,9 +48,9 @@ class Desk:
         machine.DELIVERY.load()
         self.health = Health(journal.clock())
         self.housekeeping = Housekeeping(journal, config.keep_text_days, log)
-        self.live: list[Prompt] = []
+        self._seq = journal.last_seq()
+        self.live = journal.live()  # as of that event, or a later one
         self.is_closing = False  # its channel is about to go, so it sends only what it owes
-        self._seq = 0
         self._warned: set[str] = set()  # the prompts that the last word of a gap listed
         self._journal = journal
         self._channel = channel
@@ -62,6 +62,7 @@ class Desk:
         self._outbox = outbox = Outbox(journal, channel, owed, self.health, jobs, log)
         erased = self.housekeeping.note_erasure
         services = Services(journal, channel, outbox, self.health, jobs, log, erased)
+        self._summoned, self._joined = services.summoned, services.joined
         self.features = [spec.start(services, config) for spec in features]
         commands = ChatCommands(services, computer, dict(zip(features, self.features, strict=True)))
         self._inbox = Inbox(services, renderer, scenes, commands, self.features)
@@ -86,7 +87,7 @@ class Desk:
         now = self._journal.clock()
         match news:
             case Reply():
-                self._watch.end_overdue()
+                self._watch.end_overdue(self._refresh())
                 if not any(feature.takes(news) for feature in self.features):
                     self._inbox.receive(news)
                 self.health.heard()
@@ -121,12 +122,15 @@ class Desk:
             return BUSY_BEAT
         now = self._journal.clock()
         self._inbox.step(now, self._refresh())
-        self._watch.step(now, self._refresh(), self._inbox.summoned)
+        for feature in self.features:
+            feature.collect(now)
+        self._watch.step(now, self._refresh())
         live = self._refresh()
         self._warn_of_lost_replies(now)
         for feature in self.features:
             feature.step(now)
-        self._outbox.step(live, self._watch.alerts(now, live), self._inbox.summoned)
+        sendable = [p for p in live if p.state is not State.SENDING or self._joined.may_show(p)]
+        self._outbox.step(sendable, self._watch.alerts(now, live), self._summoned)
         self.renderer.keep_only(live)
         self.housekeeping.step(now)
         return min(BUSY_BEAT if self.is_busy else QUIET_BEAT, self._outbox.pause(now))
@@ -163,9 +167,13 @@ class Desk:
             self._jobs.start(partial(self._channel.send, message), sent)
 
     def _refresh(self) -> list[Prompt]:
-        """Prompts change only by events, so most beats need not read them again."""
+        """Prompts change only by events, so only those that have had one are read again."""
         if (seq := self._journal.last_seq()) != self._seq:
-            self.live, self._seq = self._journal.live(), seq
+            prompts: dict[str, Prompt | None] = {prompt.id: prompt for prompt in self.live}
+            prompts |= {
+                id: self._journal.prompt(id) for id in self._journal.touched(self._seq, seq)
+            }
+            self.live, self._seq = [p for p in prompts.values() if p and p.is_live], seq
         return self.live
 
     def _warn_of_lost_replies(self, now: float) -> None:
