@@ -27,8 +27,9 @@ def main() -> None:
     since = time.time() - START_TIME
     while is_wanted() and (server := reach()):
         with closing(server):
-            Follower(home, server, since).run(is_wanted)
-        since = time.time()
+            if not Follower(home, server, since).run(is_wanted):
+                return
+        since = int(time.time())  # the server dates a turn in whole seconds
 
 
 def _installed() -> float:
