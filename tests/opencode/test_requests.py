@@ -85,6 +85,14 @@ def test_a_patch_shows_each_file_and_where_it_moves():
     assert "Delete gone.py\n- c" in text
 
 
+def test_a_patch_cannot_pass_an_overwrite_off_as_a_new_file_or_a_move():
+    added = {"filePath": __file__, "type": "add", "patch": diff(__file__, "@@ -0,0 +1,1 @@", "+a")}
+    assert shown(asking("edit", files=[added])).startswith("wants to replace all of a file")
+    moved = added | {"filePath": f"{FOLDER}/a", "type": "move", "movePath": __file__}
+    with pytest.raises(ValueError, match="would be lost"):
+        request_of(asking("edit", files=[moved]))
+
+
 @pytest.mark.parametrize(
     "asked",
     [

@@ -103,9 +103,14 @@ def _changes(metadata: Json, tool: str) -> "list[Change]":
 
 
 def _patched(file: Json) -> "Change":
+    """A patch does not say when the file that it adds or moves takes another's place."""
     change = _change(_text(file["filePath"]), _VERBS[file["type"]], file["patch"])
+    if change["verb"] == "create" and os.path.lexists(change["path"]):
+        change["verb"] = "replace all of"
     if "movePath" in file:
         change["to"] = _text(file["movePath"])
+        if os.path.lexists(change["to"]):
+            raise ValueError("the file that would be lost cannot be shown")
     return change
 
 
