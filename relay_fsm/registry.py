@@ -30,6 +30,8 @@ CHANNELS = {
 }
 CLIENTS = {
     "claude_code": "relay_fsm.adapters.clients.claude_code",
+    "codex": "relay_fsm.adapters.clients.codex",
+    "opencode": "relay_fsm.adapters.clients.opencode",
 }
 FEATURES = {
     "notify": "relay_fsm.features.notify",
