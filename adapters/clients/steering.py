@@ -13,7 +13,6 @@ from relay_fsm.features.sessions.machines import (
     Step,
     is_current,
 )
-from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import Journal
 
 UNCONFIRMED = "its program did not say that it took it. Look before you send it again."
@@ -44,8 +43,7 @@ def pass_on_notes(journal: Journal, session_id: str, tell: Callable[[str], None]
     except Exception as error:
         why = str(error) if isinstance(error, SessionError) else UNCONFIRMED
         with journal.write() as writer:
-            if writer.append(None, OrderMoved(order.id, Step.FAILED)):
-                writer.attach(order.id, Slot.ANSWER, why)
+            store.end(writer, order.id, Step.FAILED, why)
     else:
         journal.append(None, OrderMoved(order.id, Step.TAKEN))
 

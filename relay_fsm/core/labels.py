@@ -20,6 +20,7 @@ NAME_SHOWN = 32  # characters
 
 # With no brackets, quotes or symbols, a name cannot close its own quotes or look like a receipt.
 _NOT_IN_A_NAME = regex.compile(r"[^\p{L}\p{M}\p{N}'’_./+,…‹›-]+")
+_MADE_ID = regex.compile(r"[0-9a-f]{8}\.(\w+)\.")
 _MASK_OR_TAG = regex.compile(
     rf"{MASK[:-1]}[ \d]*›?|(?<!‹U\+)\b(?![a-f]+\b|\d+\b)[a-f\d]{{4}}\b", regex.IGNORECASE
 )
@@ -85,10 +86,11 @@ def name_for(title: Title | None, before: Naming | None, taken: Iterable[str]) -
     return "" if _look(name) in {"", *map(_look, taken)} else name
 
 
+@lru_cache(4096)
 def _program(session: str) -> str:
     """Empty unless `session_id` made it."""
-    parts = session.split(".")
-    return parts[1] if len(parts) == 3 else ""
+    made = _MADE_ID.match(session)
+    return made[1] if made else ""
 
 
 def as_name(text: str) -> str:

@@ -20,6 +20,7 @@ def test_the_agent_is_named_only_beside_another():
     assert label_of(CODEX, "codex") == "shop"
     assert label_of(CODEX, "codex", CLAUDE) == "shop (codex)"
     assert label_of(CLAUDE, "claude_code", CODEX) == "shop (claude code)"
+    assert "claude" not in label_of(f"{CLAUDE}@a.b.c", "claude_code", CLAUDE)  # a machine's
 
 
 def test_a_mark_tells_apart_only_the_sessions_of_one_agent():

@@ -1,4 +1,4 @@
-"""Codex's attendant. It lives as long as the server does, and holds a lock that the hook gave it."""
+"""Codex's attendant. It lives as long as the server does, and holds a lock from the hook."""
 
 import os
 import time
