@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from relay_fsm.adapters.clients.interpreter import lasting_python
 from relay_fsm.adapters.clients.opencode.setup import PluginConnection
+from relay_fsm.adapters.clients.shared.interpreter import lasting_python
 from tests.opencode.standin import Standin
 
 

@@ -6,7 +6,7 @@ phone itself would hide the dialog.
 
 from typing import TYPE_CHECKING
 
-from relay_fsm.adapters.clients import AttendedSpec
+from relay_fsm.adapters.clients.shared import AttendedSpec
 
 if TYPE_CHECKING:
     from relay_fsm.cli.setup import ClientSetup

@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import partial
 from queue import Empty
 
-from relay_fsm.adapters.clients.attendant import Attendant
-from relay_fsm.adapters.clients.conversation import Asked
+from relay_fsm.adapters.clients.shared.attendant import Attendant
+from relay_fsm.adapters.clients.shared.conversation import Asked
 from relay_fsm.core import events as e
 from relay_fsm.core.prompt import Answer, Verdict
 from relay_fsm.features.sessions.driver import SessionError

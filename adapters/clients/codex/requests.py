@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from relay_fsm.adapters.clients import permissions
+from relay_fsm.adapters.clients.shared import permissions
 from relay_fsm.core.prompt import Answer, Verdict
 from .server import Json
 

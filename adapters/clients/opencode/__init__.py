@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from relay_fsm.adapters.clients import AttendedSpec
+from relay_fsm.adapters.clients.shared import AttendedSpec
 
 if TYPE_CHECKING:
     from relay_fsm.cli.setup import ClientSetup

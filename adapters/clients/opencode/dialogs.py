@@ -6,8 +6,8 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 
-from relay_fsm.adapters.clients.attendant import Attendant
-from relay_fsm.adapters.clients.conversation import Asked
+from relay_fsm.adapters.clients.shared.attendant import Attendant
+from relay_fsm.adapters.clients.shared.conversation import Asked
 from relay_fsm.core import events as e
 from relay_fsm.core.prompt import LARGEST_REQUEST, Answer, Verdict
 from . import requests

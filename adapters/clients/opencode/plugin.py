@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relay_fsm.adapters import system
-from relay_fsm.adapters.clients.interpreter import lasting_python
+from relay_fsm.adapters.clients.shared.interpreter import lasting_python
 
 EVENTS = (
     "chat.message",

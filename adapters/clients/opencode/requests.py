@@ -6,7 +6,7 @@ Whatever cannot be shown faithfully raises an exception, and is then left to the
 import os
 from typing import TYPE_CHECKING, Any
 
-from relay_fsm.adapters.clients import permissions
+from relay_fsm.adapters.clients.shared import permissions
 from relay_fsm.core.prompt import Answer, Verdict
 from .link import Json
 from .messages import Call

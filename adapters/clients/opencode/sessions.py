@@ -1,6 +1,6 @@
 """Following OpenCode's events, and passing on to its sessions what the owner orders."""
 
-from relay_fsm.adapters.clients.attendant import Attendant
+from relay_fsm.adapters.clients.shared.attendant import Attendant
 from relay_fsm.home import Home
 from . import NAME, TITLE, messages
 from .dialogs import Dialog, Dialogs

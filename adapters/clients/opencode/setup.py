@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import click
 
-from relay_fsm.adapters.clients.interpreter import lasting_python
+from relay_fsm.adapters.clients.shared.interpreter import lasting_python
 from relay_fsm.cli.setup.connection import Connection
 from relay_fsm.home import Home
 from . import NAME, TITLE, plugin

@@ -27,8 +27,9 @@ from relay_fsm.features.sessions.machines import Phase
 from relay_fsm.home import Home
 from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import open_journal
-from . import attended, steering
+from . import steering
 from .conversation import TURN, Asked, Conversation
+from .status import Status, publish
 from .waits import Wait
 
 WORDS_KEPT = 2000  # characters: a listing shows fewer, and masking needs what follows them
@@ -225,12 +226,10 @@ class Attendant:
             phase = Phase.BLOCKED
         before = found.status
         since = before.since if before and before.phase is phase else time.time()
-        status = attended.Status(
-            str(self._bell.path), phase, since, found.latest_words[:WORDS_KEPT]
-        )
+        status = Status(str(self._bell.path), phase, since, found.latest_words[:WORDS_KEPT])
         if status != before:
             with self.guarded("status"):
-                attended.publish(found.status_file, status)
+                publish(found.status_file, status)
                 found.status = status
             if store.stop_marker(self._home, found.id).exists():
                 system.ring(self._bell.path)

@@ -1,4 +1,4 @@
-"""Sessions that an attendant looks after, as the desk and the commands see them.
+"""What an attendant says of its sessions, for the desk and the commands to read.
 
 The attendant keeps one small file for each, and listens at a doorbell that the file names.
 """
@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relay_fsm.adapters import system
-from relay_fsm.features.sessions.driver import Look, Note, SessionError
-from relay_fsm.features.sessions.machines import Phase, Session
+from relay_fsm.features.sessions.machines import Phase
 from relay_fsm.home import Home
 
 _PREFIX = "attended."
@@ -46,28 +45,3 @@ def shows_dialog(status_file: str) -> bool | None:
     if not path.name.startswith(_PREFIX):
         return None
     return (status := read(path)) is not None and status.phase is Phase.BLOCKED
-
-
-class AttendedDriver:
-    def __init__(self, title: str) -> None:
-        self._title = title
-
-    def look(self, session: Session) -> Look:
-        status = read(Path(session.status_file))
-        return Look(status.phase, status.since) if status else Look(Phase.CLOSED)
-
-    def latest_words(self, session: Session) -> str:
-        status = read(Path(session.status_file))
-        return status.words if status else ""
-
-    def nudge(self, home: Home, session: Session) -> None:
-        if status := read(Path(session.status_file)):
-            system.ring(Path(status.bell))
-
-    stop = nudge  # the attendant finds in the journal what it was rung for
-
-    def start(self, home: Home, folder: str, note: Note) -> str:
-        raise SessionError(f"{self._title} can be started only at the computer.")
-
-    def resume(self, home: Home, session: Session, note: Note) -> str:
-        raise SessionError(f"{self._title} can take up a closed session only at the computer.")

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from typing import Any, NamedTuple
 
+from relay_fsm.adapters.clients.claude_code.paths import repository_of
 from relay_fsm.asking import Deliver
 from relay_fsm.config import Config
 from relay_fsm.core.compose import Context, Turn
@@ -12,8 +13,7 @@ from relay_fsm.core.labels import Title, session_id
 from relay_fsm.core.prompt import BARE_DIALOG, LONGEST_WAIT
 from relay_fsm.features.sessions.machines import SessionOpened
 from relay_fsm.home import Home
-from . import attended
-from .claude_code.paths import repository_of
+from .status import Status, status_file
 
 TURN = "continue"  # the kind of prompt
 USER = "You"
@@ -37,8 +37,8 @@ class Conversation:
         self, home: Home, client: str, speaker: str, own_id: str, folder: str, is_headless: bool
     ) -> None:
         self.id = session_id(client, own_id)
-        self.status_file = attended.status_file(home, self.id)
-        self.status: attended.Status | None = None  # as last published
+        self.status_file = status_file(home, self.id)
+        self.status: Status | None = None  # as last published
         self.is_headless = is_headless
         self.is_working = False
         self.title: Title | None = None
