@@ -8,7 +8,6 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypedDict
-from zlib import crc32
 
 import regex
 
@@ -20,7 +19,6 @@ NAME_SHOWN = 32  # characters
 
 # With no brackets, quotes or symbols, a name cannot close its own quotes or look like a receipt.
 _NOT_IN_A_NAME = regex.compile(r"[^\p{L}\p{M}\p{N}'’_./+,…‹›-]+")
-_MADE_ID = regex.compile(r"[0-9a-f]{8}\.(\w+)\.")
 _MASK_OR_TAG = regex.compile(
     rf"{MASK[:-1]}[ \d]*›?|(?<!‹U\+)\b(?![a-f]+\b|\d+\b)[a-f\d]{{4}}\b", regex.IGNORECASE
 )
@@ -45,13 +43,7 @@ class Sighting(NamedTuple):
 
     session: str
     label: str  # empty for a prompt that has not left the computer
-
-
-def session_id(program: str, own_id: str) -> str:
-    """For an agent whose own ids all begin alike, since marks and names go by the beginning."""
-    return f"{crc32(own_id.encode()):08x}.{program}.{regex.sub(r'[^A-Za-z0-9_-]', '', own_id)}"[
-        :100
-    ]
+    program: str  # empty if its prompt does not say
 
 
 def label(prompt: Prompt, seen: Sequence[Sighting] = ()) -> str:
@@ -59,14 +51,18 @@ def label(prompt: Prompt, seen: Sequence[Sighting] = ()) -> str:
 
     A branch is no part of it: sessions in one folder share theirs, and any of them can change it.
     """
-    alike = [one for one in seen if _program(one.session) == _program(prompt.session)]
+    alike = [one for one in seen if one.program in ("", prompt.program or one.program)]
     marks = [_mark(prompt.session)] if prompt.session and _needs_mark(prompt.session, alike) else []
-    if prompt.program and len(alike) < len(seen):
-        marks.append(snippet(prompt.program.replace("_", " "), 30))
+    if len(alike) < len(seen):
+        marks.append(program_name(prompt.program))
     if prompt.agent:
         marks.append(f"{snippet(prompt.agent_type, 30)} subagent".strip())
     name = on_machine(prompt.machine, snippet(prompt.project, 40) or "The agent")
     return f"{name} ({', '.join(marks)})" if marks else name
+
+
+def program_name(program: str) -> str:
+    return snippet(program.replace("_", " "), 30)
 
 
 def is_marked(label: str, session: str) -> bool:
@@ -84,13 +80,6 @@ def name_for(title: Title | None, before: Naming | None, taken: Iterable[str]) -
     else:
         name = as_name(title["text"]) if title else ""
     return "" if _look(name) in {"", *map(_look, taken)} else name
-
-
-@lru_cache(4096)
-def _program(session: str) -> str:
-    """Empty unless `session_id` made it."""
-    made = _MADE_ID.match(session)
-    return made[1] if made else ""
 
 
 def as_name(text: str) -> str:

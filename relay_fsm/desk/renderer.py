@@ -100,8 +100,8 @@ def label_for(prompt: Prompt, journal: Journal, runs: Callable[[int], bool]) -> 
     sightings = journal.sightings(prompt, prompt.opened - NEIGHBOUR_MEMORY)
     # After /clear, the same client has a new session and the old one is no neighbour.
     seen = [
-        Sighting(session, its_label)
-        for session, pid, its_label in sightings
+        Sighting(session, its_label, program)
+        for session, pid, its_label, program in sightings
         if session == prompt.session or not pid or (pid != prompt.client and runs(pid))
     ]
     prompt = prompt._replace(label=label(prompt, seen))

@@ -115,10 +115,10 @@ class Queries:
             since,
         )
 
-    def sightings(self, prompt: Prompt, since: float) -> list[tuple[str, int, str]]:
-        """The session, client and label of the project's recent prompts, and of its session's."""
+    def sightings(self, prompt: Prompt, since: float) -> list[tuple[str, int, str, str]]:
+        """The session, client, label and program of the project's recent prompts, and its own."""
         return self.db.execute(
-            """SELECT DISTINCT session, client, label FROM prompts
+            """SELECT DISTINCT session, client, label, program FROM prompts
             WHERE number > (SELECT max(number) FROM prompts) - 1000
             AND project = ? AND machine = ? AND (session = ? OR opened >= ?)""",
             (prompt.project, prompt.machine, prompt.session, since),

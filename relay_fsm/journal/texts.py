@@ -75,7 +75,9 @@ def _named_label(journal: Queries, prompt: Prompt) -> str:
     """As it was sent or, if it has not been, as the owner last saw its session."""
     if not prompt.label:
         sightings = journal.sightings(prompt, since=math.inf)  # so only its own session's
-        seen = [Sighting(session, its_label) for session, _, its_label in sightings]
+        seen = [
+            Sighting(session, its_label, program) for session, _, its_label, program in sightings
+        ]
         naming = naming_of(journal, prompt.session)
         return with_name(label(prompt, seen), prompt.session, naming.name if naming else "")
     if not is_marked(prompt.label, prompt.session):

@@ -2,25 +2,34 @@
 
 import re
 
+from relay_fsm.adapters.clients.shared.conversation import session_id
 from relay_fsm.core import events as e
-from relay_fsm.core.labels import Sighting, label, session_id, with_name
+from relay_fsm.core.labels import Sighting, label, with_name
 from relay_fsm.core.machine import begin
 
 CLAUDE = "6c1f0a52-0000-4000-8000-000000000000"
 CODEX, TWIN = (session_id("codex", f"01a2cfc7-6727-7e23-ab8c-5d0c9e8ad86{n}") for n in "34")
+OLD = "7d2f0a52"  # from a hook that does not name its program
+PROGRAMS = {CLAUDE: "claude_code", CODEX: "codex", TWIN: "codex", OLD: ""}
 
 
 def label_of(session, program, *others):
     opened = e.Opened("permission", e.Standing.BESIDE_DIALOG, session, "shop", 1, 1, 0)
     prompt = begin("id", opened._replace(program=program), 0)
-    return label(prompt, [Sighting(one, "") for one in (session, *others)])
+    seen = [Sighting(one, "", PROGRAMS[one]) for one in others]
+    return label(prompt, [Sighting(session, "", program), *seen])
 
 
 def test_the_agent_is_named_only_beside_another():
     assert label_of(CODEX, "codex") == "shop"
     assert label_of(CODEX, "codex", CLAUDE) == "shop (codex)"
     assert label_of(CLAUDE, "claude_code", CODEX) == "shop (claude code)"
-    assert "claude" not in label_of(f"{CLAUDE}@a.b.c", "claude_code", CLAUDE)  # a machine's
+    assert label_of("any-id", "another", CLAUDE) == "shop (another)"
+
+
+def test_a_session_of_an_unknown_program_may_be_the_same_agents():
+    assert label_of(CLAUDE, "claude_code", OLD) == "shop (#6c1)"
+    assert label_of(OLD, "", CLAUDE) == "shop (#7d2)"
 
 
 def test_a_mark_tells_apart_only_the_sessions_of_one_agent():

@@ -1,15 +1,17 @@
 """What an attendant knows of one session, and the prompts that follow from it."""
 
 import os
+import re
 from collections import deque
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from relay_fsm.adapters.clients.claude_code.paths import repository_of
 from relay_fsm.asking import Deliver
 from relay_fsm.config import Config
 from relay_fsm.core.compose import Context, Turn
 from relay_fsm.core.events import Opened, Standing
-from relay_fsm.core.labels import Title, session_id
+from relay_fsm.core.labels import Title
 from relay_fsm.core.prompt import BARE_DIALOG, LONGEST_WAIT
 from relay_fsm.features.sessions.machines import SessionOpened
 from relay_fsm.home import Home
@@ -112,6 +114,12 @@ class Conversation:
             "preview_length": config.context_max_chars,
             "title": self.title if is_named else None,
         }
+
+
+def session_id(client: str, own_id: str) -> str:
+    """Marks and names go by an id's beginning, and an agent's own ids may all begin alike."""
+    safe = re.sub(r"[^A-Za-z0-9_-]", "", own_id)  # it becomes part of a file's name
+    return f"{crc32(own_id.encode()):08x}.{client}.{safe}"[:100]
 
 
 def _name(text: str) -> str:
