@@ -123,3 +123,13 @@ def test_the_hook_tells_of_broken_settings(computer, relay):
     relay.home.config.write_text("{,}")
     assert json.loads(computer.run_hook())["systemMessage"].startswith("relay-fsm is off: ")
     assert not attendant_of(relay)
+
+
+def test_no_more_of_its_words_is_stored_than_a_listing_shows(server, phone, relay):
+    server.item(type="agentMessage", text=f"Set API_TOKEN=s3cr3tVa1ue99 {'and so on ' * 20}ENDING")
+    [status] = wait_until(lambda: list(relay.home.run.glob("attended.*")), "its status")
+    wait_until(lambda: "and so on" in status.read_text(), "its words")
+    assert not any(part in relay.bytes_on_disk() for part in (b"s3cr3tVa1ue99", b"ENDING"))
+    relay.desk()
+    phone.say("/sessions")
+    phone.wait_for_text("“Set API_TOKEN=‹hidden› and so on")

@@ -32,7 +32,6 @@ from .conversation import TURN, Asked, Conversation
 from .status import Status, publish
 from .waits import Wait
 
-WORDS_KEPT = 2000  # characters: a listing shows fewer, and masking needs what follows them
 PARTING_TIME = 3.0  # for the waits to record their ends
 LONGEST_REST = 60.0  # between looks for orders, if no bell rings
 
@@ -226,7 +225,7 @@ class Attendant:
             phase = Phase.BLOCKED
         before = found.status
         since = before.since if before and before.phase is phase else time.time()
-        status = Status(str(self._bell.path), phase, since, found.latest_words[:WORDS_KEPT])
+        status = Status(str(self._bell.path), phase, since, found.listed_words)
         if status != before:
             with self.guarded("status"):
                 publish(found.status_file, status)

@@ -10,9 +10,11 @@ from relay_fsm.adapters.clients.claude_code.paths import repository_of
 from relay_fsm.asking import Deliver
 from relay_fsm.config import Config
 from relay_fsm.core.compose import Context, Turn
+from relay_fsm.core.display.safety import snippet
 from relay_fsm.core.events import Opened, Standing
 from relay_fsm.core.labels import Title
 from relay_fsm.core.prompt import BARE_DIALOG, LONGEST_WAIT
+from relay_fsm.features.sessions.listing import WORDS_SHOWN
 from relay_fsm.features.sessions.machines import SessionOpened
 from relay_fsm.home import Home
 from .status import Status, status_file
@@ -44,19 +46,18 @@ class Conversation:
         self.is_headless = is_headless
         self.is_working = False
         self.title: Title | None = None
+        self.listed_words = ""  # masked and short, since they go in the status file
         self.echoes: list[str] = []  # words from the phone, which will come back as the user's
         self._client, self._speaker, self._folder = client, speaker, folder
         self._project = _name(os.path.basename(repository_of(folder) or folder.rstrip("/")))
         self._turns: deque[Turn] = deque(maxlen=MOST_TURNS)
         self._preview = ""
 
-    @property
-    def latest_words(self) -> str:
-        return next((t["text"] for t in reversed(self._turns) if t["speaker"] != USER), "")
-
     def add(self, text: str, *, is_users: bool) -> None:
         if text := text.strip()[:LONGEST_TURN]:
             self._turns.append({"speaker": USER if is_users else self._speaker, "text": text})
+            if not is_users:
+                self.listed_words = snippet(text, WORDS_SHOWN)
         self._preview = "" if is_users else text
 
     def listens(self, config: Config) -> bool:

@@ -19,7 +19,7 @@ class Status(NamedTuple):
     bell: str  # the path of its attendant's
     phase: Phase
     since: float
-    words: str  # the agent's latest
+    words: str  # the agent's latest, as a listing shows them
 
 
 def status_file(home: Home, session: str) -> Path:

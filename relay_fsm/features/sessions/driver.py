@@ -29,7 +29,7 @@ class Driver(Protocol):
         """None if the client does not say. It is asked on every beat, so it must be quick."""
 
     def latest_words(self, session: Session) -> str:
-        """The agent's, unmasked."""
+        """The agent's. The caller masks and shortens them."""
 
     def nudge(self, home: Home, session: Session) -> None:
         """Have one of its hooks call `store.take_notes`. Doing so twice is harmless."""
