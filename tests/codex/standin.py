@@ -35,7 +35,9 @@ class Standin:
         self.calls = []  # each method, with its parameters
         self.replies = []  # to its requests, whether or not they were in time
         self.refused = set()  # methods
+        self.unanswered = set()  # methods that it carries out without saying so
         self.subscribed = set()
+        self.on_start = self.begin
         self.on_reply = self.resolve
         self._socket = socket
         self._threads, self._pending, self._clients = {}, {}, []
@@ -55,6 +57,9 @@ class Standin:
 
     def wait_for_call(self, method):
         return wait_until(lambda: self.called(method), method)[-1]
+
+    def is_idle(self, thread=THREAD):
+        return self._threads[thread]["status"]["type"] == "idle"
 
     @property
     def results(self):
@@ -151,7 +156,9 @@ class Standin:
             self.calls.append((method, params))
             result = None if method in self.refused else self._result(method, params)
             refusal = {"error": {"code": -32600, "message": "refused"}}
-            self._send({"id": message["id"], **(refusal if result is None else {"result": result})})
+            reply = refusal if result is None else {"result": result}
+            if method not in self.unanswered:
+                self._send({"id": message["id"], **reply})
             if method == "thread/resume" and result:
                 for request in self._open_requests(params["threadId"]):
                     self._send(request)
@@ -177,7 +184,7 @@ class Standin:
             case "turn/start" | "turn/steer" if is_active:
                 self.item(thread_id, type="userMessage", content=params["input"])
             case "turn/start" if thread:
-                self.begin(params["input"][0]["text"], thread_id)
+                self.on_start(params["input"][0]["text"], thread_id)
             case "turn/interrupt" if is_active:
                 self.end(thread=thread_id, status="interrupted")
             case _:

@@ -2,20 +2,10 @@
 
 from collections.abc import Callable
 
-from relay_fsm.features.sessions import store
+from relay_fsm.features.sessions import store, wording
 from relay_fsm.features.sessions.driver import Note, SessionError
-from relay_fsm.features.sessions.machines import (
-    Change,
-    OrderMoved,
-    Phase,
-    SessionChanged,
-    Stage,
-    Step,
-    is_current,
-)
+from relay_fsm.features.sessions.machines import Change, OrderMoved, Phase, SessionChanged, Step
 from relay_fsm.journal.store import Journal
-
-UNCONFIRMED = "its program did not say that it took it. Look before you send it again."
 
 
 def must_interrupt(journal: Journal, session_id: str, is_idle: bool) -> bool:
@@ -28,24 +18,24 @@ def must_interrupt(journal: Journal, session_id: str, is_idle: bool) -> bool:
 
 
 def pass_on_notes(journal: Journal, session_id: str, tell: Callable[[str], None]) -> None:
-    """The next note counts as taken only once the agent has said so. The desk rings for each."""
+    """The next one, as the desk rings for each. It is recorded first, so that it never goes twice."""
     with journal.write() as writer:
         session = store.session(journal, session_id)
         order = next(iter(store.notes_for(journal, session_id)), None)
         if not (session and order and store.may_wake(journal, session, writer.now)):
             return
-        is_ready = order.stage is Stage.QUEUED and is_current(order, writer.now)
-        if not (is_ready and (note := store.note_of(journal, order))):
+        note = store.note_of(journal, order)
+        if not (note and writer.append(None, OrderMoved(order.id, Step.BEGUN))):
             return
         writer.append(None, SessionChanged(session_id, Change.WOKEN))  # which lifts a stop
     try:
         tell(_as_text(note))
     except Exception as error:
-        why = str(error) if isinstance(error, SessionError) else UNCONFIRMED
+        why = str(error) if isinstance(error, SessionError) else wording.UNACKNOWLEDGED
         with journal.write() as writer:
             store.end(writer, order.id, Step.FAILED, why)
     else:
-        journal.append(None, OrderMoved(order.id, Step.TAKEN))
+        journal.append(None, OrderMoved(order.id, Step.FINISHED))
 
 
 def _as_text(note: Note) -> str:

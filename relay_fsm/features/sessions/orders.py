@@ -89,6 +89,8 @@ class Orders:
                 self._await_machine(order, machine, now)
             case Stage.RUNNING if session and order.verb is Verb.STOP:
                 self._await_stop(order, session, now)
+            case Stage.RUNNING if session and order.verb is Verb.TELL:
+                self._await_word(order, session, now)
             case Stage.RUNNING:  # and its job died with an earlier desk
                 self._conclude(order, Step.FAILED, wording.INTERRUPTED)
             case _ if self._joined.is_out_of_reach(machine):
@@ -187,6 +189,12 @@ class Orders:
                 is_blocked = look.phase is Phase.BLOCKED
                 text = wording.stopping(self._name(order), is_blocked)
                 self._notices.say(text, quiet=not is_blocked)
+
+    def _await_word(self, order: Order, session: Session, now: float) -> None:
+        """Its client is passing it on, and ends the order unless it dies first."""
+        limit = self._not_before.setdefault((order.id, order.stage), now + TAKING_TIME)
+        if session.phase is Phase.CLOSED or now >= limit:
+            self._conclude(order, Step.FAILED, wording.UNACKNOWLEDGED)
 
     def _await_machine(self, order: Order, machine: str, now: float) -> None:
         if self._joined.is_out_of_reach(machine):

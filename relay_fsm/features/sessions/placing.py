@@ -7,7 +7,7 @@ from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import Journal, Writer
 from . import listing, orders, projects, rules, store, wording
 from .driver import Driver
-from .machines import Change, Ordered, OrderMoved, Phase, Session, SessionChanged, Step, Verb
+from .machines import Change, Ordered, OrderMoved, Phase, Session, SessionChanged, Stage, Step, Verb
 from .rules import Refusal
 from .store import Details
 
@@ -73,7 +73,8 @@ class Placing:
         if look and look.phase is Phase.IDLE and not is_waking:
             raise Refusal(wording.at_rest(name))
         for order in notes:
-            store.end(writer, order.id, Step.FAILED, wording.OVERTAKEN)
+            if order.stage is not Stage.RUNNING:  # which is too late to take back
+                store.end(writer, order.id, Step.FAILED, wording.OVERTAKEN)
         store.stop_marker(self._journal.home, session.id).touch(mode=0o600)
         writer.append(None, SessionChanged(session.id, Change.STOP_ASKED))
         orders.deny(writer, self._journal, {session.id})

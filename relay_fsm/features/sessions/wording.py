@@ -41,6 +41,7 @@ LIFTED = "someone has typed to it since, which lifts the stop."
 UNEXPECTED = "something went wrong. On the computer, desk.log says what."
 OUT_OF_REACH = "its machine is out of reach."
 UNHEARD = "the link to its machine broke, so it may or may not have been done. See /sessions."
+UNACKNOWLEDGED = "it may or may not have your message. See /sessions before you send it again."
 NOT_SAVED = "the file could not be saved on the computer."
 
 
@@ -103,7 +104,7 @@ def done(verb: Verb, name: str, detail: str) -> str:
 
 
 def failed(verb: Verb, name: str, why: str) -> str:
-    if why == UNHEARD:
+    if why in (UNHEARD, UNACKNOWLEDGED):
         return f"⚠ No word of /{verb} {name}: {why}"
     return f"⚠ {_NOT_DONE[verb].format(name)}: {why or ERASED}"
 

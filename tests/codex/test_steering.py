@@ -1,0 +1,32 @@
+"""/tell and /stop, where they cross each other or the server's word goes missing."""
+
+from tests.support.agents.codex import kill_attendant
+from tests.support.waiting import wait_until
+
+
+def rest(server, phone):
+    server.end("Done.")
+    phone.wait_for_text("Done.")
+
+
+def test_words_that_were_never_confirmed_go_once_and_are_not_called_lost(
+    computer, server, phone, relay
+):
+    server.unanswered.add("turn/start")
+    phone.say("/tell webshop run the tests")
+    server.wait_for_call("turn/start")
+    kill_attendant(relay)
+    assert "may or may not" in phone.wait_for_text("⚠").text
+    server.unanswered.clear()
+    computer.run_hook()
+    wait_until(lambda: len(server.called("thread/resume")) == 2, "the next attendant")
+    assert len(server.called("turn/start")) == 1
+
+
+def test_a_stop_does_not_disown_words_that_have_left(server, phone):
+    server.unanswered.add("turn/start")
+    phone.say("/tell webshop run the tests")
+    server.wait_for_call("turn/start")
+    phone.say("/stop webshop")
+    assert "may or may not" in phone.wait_for_text("⚠").text
+    phone.wait_for_text("✓ webshop has stopped")
