@@ -30,3 +30,15 @@ def test_a_stop_does_not_disown_words_that_have_left(server, phone):
     phone.say("/stop webshop")
     assert "may or may not" in phone.wait_for_text("⚠").text
     phone.wait_for_text("✓ webshop has stopped")
+
+
+def test_a_stop_waits_for_the_turn_that_is_about_to_begin(server, phone, relay):
+    rest(server, phone)
+    server.on_start = lambda *_: None
+    phone.say("/tell webshop delete it all")
+    server.wait_for_call("turn/start")
+    phone.say("/stop webshop")
+    server.wait_for_call("turn/interrupt")  # too early, so it does nothing
+    server.begin("delete it all")
+    phone.wait_for_text("✓ webshop has stopped")
+    assert server.is_idle()

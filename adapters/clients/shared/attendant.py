@@ -33,7 +33,7 @@ from .status import Status, publish
 from .waits import Wait
 
 PARTING_TIME = 3.0  # for the waits to record their ends
-LONGEST_REST = 60.0  # between looks for orders, if no bell rings
+SHORTEST_REST, LONGEST_REST = 1.0, 60.0  # between looks for orders, if no bell rings
 
 _AT_THE_COMPUTER = e.HandedBack(Why.SETTLED_LOCALLY)
 
@@ -109,7 +109,7 @@ class Attendant:
     def report(self, session: str, *, is_working: bool) -> None:
         """Whether a turn is under way. It counts as blocked while one of its requests is open."""
         for found in self._changing(session):
-            found.is_working = is_working
+            found.report(is_working=is_working)
 
     def name(self, session: str, title: str, *, is_chosen: bool = False) -> None:
         """Its task or, if `is_chosen`, the name that the user gave it."""
@@ -136,7 +136,7 @@ class Attendant:
     def expect(self, session: str, text: str) -> None:
         """These words are about to go from the phone to the agent, other than by `Agent.tell`."""
         for found in self._changing(session):
-            found.echoes.append(text.strip())
+            found.expect(text)
 
     # Prompts.
 
@@ -204,11 +204,11 @@ class Attendant:
 
     def _take_orders(self) -> None:
         while self._is_open:
-            self._bell.wait(LONGEST_REST)
+            is_waking = any(found.is_waking for found in list(self._sessions.values()))
+            self._bell.wait(SHORTEST_REST if is_waking else LONGEST_REST)
             for session, found in list(self._sessions.items()):
                 with self.guarded("steering"), open_journal(self._home) as journal:
-                    is_idle = found.status is not None and found.status.phase is Phase.IDLE
-                    if steering.must_interrupt(journal, found.id, is_idle):
+                    if steering.must_interrupt(journal, found.id, found.is_at_rest):
                         self._agent.interrupt(session)
                     steering.pass_on_notes(journal, found.id, partial(self._tell, session))
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections import deque
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -15,13 +16,14 @@ from relay_fsm.core.events import Opened, Standing
 from relay_fsm.core.labels import Title
 from relay_fsm.core.prompt import BARE_DIALOG, LONGEST_WAIT
 from relay_fsm.features.sessions.listing import WORDS_SHOWN
-from relay_fsm.features.sessions.machines import SessionOpened
+from relay_fsm.features.sessions.machines import Phase, SessionOpened
 from relay_fsm.home import Home
 from .status import Status, status_file
 
 TURN = "continue"  # the kind of prompt
 USER = "You"
 MOST_TURNS = 50  # that `context_turns` can ask for
+WAKING_TIME = 5.0  # for a turn to begin, once the agent has taken words
 LONGEST_TURN = 20_000  # characters
 
 
@@ -52,6 +54,26 @@ class Conversation:
         self._project = _name(os.path.basename(repository_of(folder) or folder.rstrip("/")))
         self._turns: deque[Turn] = deque(maxlen=MOST_TURNS)
         self._preview = ""
+        self._wakes_by = 0.0
+
+    @property
+    def is_waking(self) -> bool:
+        """Whether it has been given words, and has yet to say that it works on them."""
+        return time.monotonic() < self._wakes_by
+
+    @property
+    def is_at_rest(self) -> bool:
+        return self.status is not None and self.status.phase is Phase.IDLE and not self.is_waking
+
+    def report(self, *, is_working: bool) -> None:
+        self.is_working = is_working
+        if is_working:
+            self._wakes_by = 0
+
+    def expect(self, text: str) -> None:
+        self.echoes.append(text.strip())
+        if not self.is_working:
+            self._wakes_by = time.monotonic() + WAKING_TIME
 
     def add(self, text: str, *, is_users: bool) -> None:
         if text := text.strip()[:LONGEST_TURN]:
