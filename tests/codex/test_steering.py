@@ -42,3 +42,13 @@ def test_a_stop_waits_for_the_turn_that_is_about_to_begin(server, phone, relay):
     server.begin("delete it all")
     phone.wait_for_text("✓ webshop has stopped")
     assert server.is_idle()
+
+
+def test_words_that_were_refused_count_as_typing_if_they_are_then_typed(server, phone, relay):
+    rest(server, phone)
+    relay.cli("away")
+    server.refused.add("turn/start")
+    phone.say("/tell webshop continue")
+    phone.wait_for_text("Not passed on")
+    server.begin("continue")
+    wait_until(lambda: not (relay.home.run / "away").exists(), "away to end")

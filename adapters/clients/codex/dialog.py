@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from relay_fsm.core import events as e
 from relay_fsm.core.prompt import Answer, Verdict
+from relay_fsm.features.sessions.driver import SessionError
 from .server import REPLY_TIME, Json, Refused, Server
 
 # An item that was refused completes within milliseconds. One that runs may take an hour.
@@ -51,7 +52,7 @@ class Dialog:
         if answer.verdict == Verdict.DENY and answer.detail:
             try:
                 steer(answer.detail)  # first, so that the model reads it with the denial
-            except (Refused, TimeoutError):
+            except (SessionError, TimeoutError):
                 is_whole = False
         reply, sent = reply_to(answer), time.time_ns() // 1_000_000
         try:

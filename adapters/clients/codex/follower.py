@@ -62,20 +62,19 @@ class Follower:
         self._attendant.withdraw((_PLAN, session))
 
     def _steer(self, thread: Thread, turn: str, text: str) -> None:
-        if thread.is_main:
-            self._attendant.expect(thread.id, text)
-        turns.steer(self._server, thread.id, turn, text)
+        with self._attendant.passing_on(thread.id, text):
+            turns.steer(self._server, thread.id, turn, text)
 
     def _answer_plan(self, thread: str, turn: str, answer: Answer) -> e.Event:
         try:
             if turns.latest(self._server, thread) != turn:
                 return e.Missed()
             if answer.verdict == Verdict.APPROVE:
-                self._attendant.expect(thread, IMPLEMENT)
-                turns.implement(self._server, thread, IMPLEMENT)
+                with self._attendant.passing_on(thread, IMPLEMENT):
+                    turns.implement(self._server, thread, IMPLEMENT)
             elif answer.detail:
-                self._attendant.expect(thread, answer.detail)
-                turns.start(self._server, thread, answer.detail)
+                with self._attendant.passing_on(thread, answer.detail):
+                    turns.start(self._server, thread, answer.detail)
         except (Refused, SessionError):
             return e.Missed()
         self._attendant.withdraw((_PLAN, thread))

@@ -126,17 +126,23 @@ class Attendant:
         with self.guarded("typed"):
             for found in self._changing(session):
                 found.add(text, is_users=True)
-                if text.strip() in found.echoes:
-                    found.echoes.remove(text.strip())
+                if found.stop_expecting(text):
                     continue
                 with open_journal(self._home) as journal:
                     store.note_typing(journal, found.id)
                     record_evidence(journal, Typed(), found.id, not found.is_headless, str)
 
-    def expect(self, session: str, text: str) -> None:
-        """These words are about to go from the phone to the agent, other than by `Agent.tell`."""
+    @contextmanager
+    def passing_on(self, session: str, text: str) -> Iterator[None]:
+        """Around giving the agent words from the phone, so that they are not taken for typing."""
         for found in self._changing(session):
             found.expect(text)
+        try:
+            yield
+        except SessionError:
+            for found in self._changing(session):
+                found.stop_expecting(text)
+            raise
 
     # Prompts.
 
@@ -199,8 +205,8 @@ class Attendant:
         return e.Taken()
 
     def _tell(self, session: str, text: str) -> None:
-        self.expect(session, text)
-        self._agent.tell(session, text)
+        with self.passing_on(session, text):
+            self._agent.tell(session, text)
 
     def _take_orders(self) -> None:
         while self._is_open:

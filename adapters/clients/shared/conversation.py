@@ -49,10 +49,11 @@ class Conversation:
         self.is_working = False
         self.title: Title | None = None
         self.listed_words = ""  # masked and short, since they go in the status file
-        self.echoes: list[str] = []  # words from the phone, which will come back as the user's
         self._client, self._speaker, self._folder = client, speaker, folder
         self._project = _name(os.path.basename(repository_of(folder) or folder.rstrip("/")))
         self._turns: deque[Turn] = deque(maxlen=MOST_TURNS)
+        # Words from the phone, which will come back as the user's.
+        self._echoes: deque[str] = deque(maxlen=MOST_TURNS)
         self._preview = ""
         self._wakes_by = 0.0
 
@@ -71,9 +72,15 @@ class Conversation:
             self._wakes_by = 0
 
     def expect(self, text: str) -> None:
-        self.echoes.append(text.strip())
+        self._echoes.append(text.strip())
         if not self.is_working:
             self._wakes_by = time.monotonic() + WAKING_TIME
+
+    def stop_expecting(self, text: str) -> bool:
+        """Return whether those words were expected."""
+        if is_expected := text.strip() in self._echoes:
+            self._echoes.remove(text.strip())
+        return is_expected
 
     def add(self, text: str, *, is_users: bool) -> None:
         if text := text.strip()[:LONGEST_TURN]:
