@@ -1,7 +1,10 @@
 """/tell and /stop, where they cross each other or the server's word goes missing."""
 
+from tests.codex.standin import THREAD
 from tests.support.agents.codex import kill_attendant
 from tests.support.waiting import wait_until
+
+CHILD = f"{THREAD[:-1]}5"
 
 
 def rest(server, phone):
@@ -52,3 +55,12 @@ def test_words_that_were_refused_count_as_typing_if_they_are_then_typed(server, 
     phone.wait_for_text("Not passed on")
     server.begin("continue")
     wait_until(lambda: not (relay.home.run / "away").exists(), "away to end")
+
+
+def test_a_subagent_that_outlasts_its_parents_turn_can_be_stopped(server, phone):
+    server.start_thread(CHILD, parentThreadId=THREAD)
+    server.begin(thread=CHILD)
+    rest(server, phone)
+    phone.say("/stop webshop")
+    phone.wait_for_text("✓ webshop has stopped")
+    assert server.is_idle(CHILD)

@@ -56,9 +56,8 @@ class Follower:
         turns.start(self._server, session, text)
 
     def interrupt(self, session: str) -> None:
-        for thread in filter(None, list(self._threads.values())):
-            if thread.session == session:
-                turns.interrupt(self._server, thread.id)
+        for thread in self._threads_of(session):
+            turns.interrupt(self._server, thread.id)
         self._attendant.withdraw((_PLAN, session))
 
     def _steer(self, thread: Thread, turn: str, text: str) -> None:
@@ -153,7 +152,8 @@ class Follower:
         self._set_status(thread, found["status"])
 
     def _forget(self, thread_id: str) -> None:
-        self._threads.pop(thread_id, None)
+        if gone := self._threads.pop(thread_id, None):
+            self._report(gone.session)
         self._attendant.close(thread_id)
         self._end_dialogs(self._dialogs_of(thread_id), at=0)
 
@@ -162,12 +162,20 @@ class Follower:
         thread.is_behind |= thread.is_active and not thread.is_subscribed
         if thread.is_main:
             self._attendant.open(thread.id, thread.folder)  # in case that failed before
-        self._attendant.report(thread.id, is_working=thread.is_active)
+        self._report(thread.session)
         self._catch_up(thread)
         if status.get("activeFlags") and not thread.is_subscribed:  # it waits, and won't say why
             self._attendant.ask(thread.session, (_UNSEEN, thread.id), Asked())
         else:
             self._attendant.withdraw((_UNSEEN, thread.id))
+
+    def _report(self, session: str) -> None:
+        """A subagent can work on after its parent's turn has ended."""
+        is_working = any(thread.is_active for thread in self._threads_of(session))
+        self._attendant.report(session, is_working=is_working)
+
+    def _threads_of(self, session: str) -> list[Thread]:
+        return [one for one in list(self._threads.values()) if one and one.session == session]
 
     def _tidy(self, thread: Thread) -> None:
         if thread.is_active:
