@@ -64,3 +64,13 @@ def test_a_subagent_that_outlasts_its_parents_turn_can_be_stopped(server, phone)
     phone.say("/stop webshop")
     phone.wait_for_text("✓ webshop has stopped")
     assert server.is_idle(CHILD)
+
+
+def test_nothing_is_promised_or_advised_that_only_claude_code_does(server, phone, relay):
+    server.refused.add("turn/interrupt")
+    phone.say("/stop webshop")
+    server.wait_for_call("turn/interrupt")
+    phone.say("/stop webshop")
+    phone.wait_for_text("webshop has been asked to stop, and has not yet done so.")
+    server.close_thread()
+    assert phone.wait_for_text("✓").text == "✓ webshop has stopped. It has closed."

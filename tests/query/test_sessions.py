@@ -72,7 +72,7 @@ def test_the_log_tells_a_sessions_story(relay, world):
         f"order {order}: taken by the session",
         f"order {order}: you were told how it ended",
         "session 6c1e0f2a in shop: took your words from the phone",
-        "session 6c1e0f2a in shop: asked to stop, so no tool may start",
+        "session 6c1e0f2a in shop: asked to stop",
         "session 6c1e0f2a in shop: idle",
         "session 6c1e0f2a in shop: closed",
         f"order {new}: /new from the phone",

@@ -5,6 +5,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 
+from relay_fsm.adapters.clients.claude_code.driver import ClaudeDriver
 from relay_fsm.core.chat import Message, Poll
 from relay_fsm.desk.renderer import render
 from relay_fsm.features.bridge.agent import Result
@@ -92,6 +93,8 @@ class FakeComputer:
 
 class FakeDriver:
     """A client whose sessions do as they are set to, and whose hook comes when it is nudged."""
+
+    traits = ClaudeDriver.traits
 
     def __init__(self):
         self.phases = {}  # None for one that does not say

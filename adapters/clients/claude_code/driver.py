@@ -4,7 +4,7 @@ import os
 import time
 
 from relay_fsm.adapters.system import processes
-from relay_fsm.features.sessions.driver import Look, Note
+from relay_fsm.features.sessions.driver import Look, Note, Traits
 from relay_fsm.features.sessions.machines import Phase, Session
 from relay_fsm.home import Home
 from . import steering, transcript
@@ -22,6 +22,12 @@ LONGEST_SILENCE = 3 * 86_400  # of a session whose process cannot be checked
 
 
 class ClaudeDriver:
+    traits = Traits(
+        can_resume=True,
+        refuses_tools=True,
+        if_deaf="If it was opened before the plugin was updated, restart it.",
+    )
+
     def look(self, session: Session) -> Look | None:
         status = read_status(session.status_file)
         if _is_over(session, status):

@@ -3,13 +3,15 @@
 from pathlib import Path
 
 from relay_fsm.adapters import system
-from relay_fsm.features.sessions.driver import Look, Note, SessionError
+from relay_fsm.features.sessions.driver import Look, Note, SessionError, Traits
 from relay_fsm.features.sessions.machines import Phase, Session
 from relay_fsm.home import Home
 from .status import read
 
 
 class AttendedDriver:
+    traits = Traits()
+
     def __init__(self, title: str) -> None:
         self._title = title
 

@@ -1,5 +1,6 @@
 """What the feature needs from a client."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from relay_fsm.home import Home
@@ -18,12 +19,22 @@ class Note(NamedTuple):
     files: tuple[str, ...] = ()  # full paths
 
 
+class Traits(NamedTuple):
+    """What the owner can be promised or advised about a client's sessions."""
+
+    can_resume: bool = False
+    refuses_tools: bool = False  # from the moment that it is asked to stop
+    if_deaf: str = "Have a look at the computer."  # when it does not take what it is told
+
+
 class SessionError(Exception):
     """Its message tells the owner what went wrong and what to do, and quotes none of their text."""
 
 
 class Driver(Protocol):
     """Its hooks do the rest, through `store`."""
+
+    traits: Traits
 
     def look(self, session: Session) -> Look | None:
         """None if the client does not say. It is asked on every beat, so it must be quick."""
@@ -44,3 +55,9 @@ class Driver(Protocol):
 
     def resume(self, home: Home, session: Session, note: Note) -> str:
         """The same, for one that has closed."""
+
+
+def traits_of(session: Session | None, drivers: Mapping[str, Driver]) -> Traits:
+    """Nothing is promised of a client that this version does not know."""
+    driver = drivers.get(session.client) if session else None
+    return driver.traits if driver else Traits()

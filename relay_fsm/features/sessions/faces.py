@@ -15,7 +15,7 @@ _CHANGES = {
     Change.IDLED: "idle",
     Change.WORKED: "working",
     Change.BLOCKED: "blocked at a dialog",
-    Change.STOP_ASKED: "asked to stop, so no tool may start",
+    Change.STOP_ASKED: "asked to stop",
     Change.WOKEN: "took your words from the phone",
     Change.TYPED: "typed to, which lifts the stop",
 }

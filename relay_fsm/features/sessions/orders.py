@@ -19,7 +19,7 @@ from relay_fsm.journal.queries import Queries, Slot
 from relay_fsm.journal.store import Writer
 from relay_fsm.ports import ChannelError
 from . import store, wording
-from .driver import Driver, SessionError
+from .driver import Driver, SessionError, traits_of
 from .machines import (
     Change,
     Order,
@@ -113,9 +113,9 @@ class Orders:
         if session and not session.machine and session.client not in self._drivers:
             return wording.UNKNOWN_CLIENT
         if order.verb is Verb.TELL and session and session.phase is Phase.CLOSED:
-            return wording.CLOSED
+            return wording.closed(traits_of(session, self._drivers))
         if now >= self._first_nudge.get(order.id, now) + TAKING_TIME:
-            return wording.NOT_TAKEN
+            return wording.not_taken(traits_of(session, self._drivers))
         return "" if is_current(order, now) else wording.OVERDUE
 
     def _is_due(self, order: Order, now: float, interval: float) -> bool:
@@ -175,8 +175,9 @@ class Orders:
             self._conclude(order, Step.FAILED, why)
 
     def _await_stop(self, order: Order, session: Session, now: float) -> None:
+        traits = traits_of(session, self._drivers)
         if session.phase in (Phase.STOPPED, Phase.CLOSED):
-            self._conclude(order, Step.FINISHED, wording.after_stop(session))
+            self._conclude(order, Step.FINISHED, wording.after_stop(session, traits))
         elif session.phase is not Phase.STOPPING:
             self._conclude(order, Step.FAILED, wording.LIFTED)
         elif self._is_slow(order, now):
@@ -187,7 +188,7 @@ class Orders:
                     store.end(writer, order.id, Step.FAILED, wording.UNCONFIRMED)
             else:
                 is_blocked = look.phase is Phase.BLOCKED
-                text = wording.stopping(self._name(order), is_blocked)
+                text = wording.stopping(self._name(order), traits, is_blocked)
                 self._notices.say(text, quiet=not is_blocked)
 
     def _await_word(self, order: Order, session: Session, now: float) -> None:
@@ -200,7 +201,8 @@ class Orders:
         if self._joined.is_out_of_reach(machine):
             self._conclude(order, Step.FAILED, wording.UNHEARD)
         elif order.verb is Verb.STOP and self._is_slow(order, now):
-            self._notices.say(wording.stopping(self._name(order)), quiet=True)
+            traits = traits_of(store.session(self._journal, order.session), self._drivers)
+            self._notices.say(wording.stopping(self._name(order), traits), quiet=True)
 
     def _is_slow(self, stop: Order, now: float) -> bool:
         """True only once."""

@@ -64,12 +64,14 @@ class Placing:
         if session.machine:
             orders.deny(writer, self._journal, {session.id})
             return
-        look = self._drivers[session.client].look(session)
+        driver = self._drivers[session.client]
+        look = driver.look(session)
         notes = store.notes_for(self._journal, session.id)
         # Only its client can say that it is idle, and it is not if it is about to be woken.
         is_waking = notes or not store.may_wake(self._journal, session, writer.now)
         if session.phase is Phase.STOPPING:
-            raise Refusal(wording.stopping(name, bool(look and look.phase is Phase.BLOCKED)))
+            is_blocked = bool(look and look.phase is Phase.BLOCKED)
+            raise Refusal(wording.stopping(name, driver.traits, is_blocked))
         if look and look.phase is Phase.IDLE and not is_waking:
             raise Refusal(wording.at_rest(name))
         for order in notes:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from relay_fsm.core.chat import LARGEST_FILE
+from .driver import Traits
 from .listing import Row
 from .machines import Phase, Session, Verb
 from .rules import marked_name
@@ -29,8 +30,7 @@ _NOT_DONE = {
 }
 
 # Why an order failed.
-CLOSED = "it has closed. /resume takes it up again."
-NOT_TAKEN = "it did not take it. If it was opened before the plugin was updated, restart it."
+CLOSED = "it has closed."
 OVERDUE = "that could not be done within five minutes."
 ERASED = "its text has been erased."
 INTERRUPTED = "the relay restarted just then. /sessions shows what is running."
@@ -81,16 +81,28 @@ def at_rest(name: str) -> str:
     return f"{name} is not doing anything, so there is nothing to stop."
 
 
-def stopping(name: str, is_blocked: bool = False) -> str:
+def closed(traits: Traits) -> str:
+    return f"{CLOSED} /resume takes it up again." if traits.can_resume else CLOSED
+
+
+def not_taken(traits: Traits) -> str:
+    return f"it did not take it. {traits.if_deaf}"
+
+
+def stopping(name: str, traits: Traits, is_blocked: bool = False) -> str:
+    if not traits.refuses_tools:
+        return f"{name} has been asked to stop, and has not yet done so."
     if is_blocked:
         return f"{name} will stop once its dialog has been answered at the computer."
     return f"{name} is finishing what it had begun, and will start no other tool."
 
 
-def after_stop(session: Session) -> str:
-    if session.phase is Phase.CLOSED:
-        return f"To take it up again: /resume {marked_name(session)} TEXT"
-    return "It waits for your next words."
+def after_stop(session: Session, traits: Traits) -> str:
+    if session.phase is not Phase.CLOSED:
+        return "It waits for your next words."
+    if not traits.can_resume:
+        return "It has closed."
+    return f"To take it up again: /resume {marked_name(session)} TEXT"
 
 
 def done(verb: Verb, name: str, detail: str) -> str:
