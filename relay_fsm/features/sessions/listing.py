@@ -1,9 +1,11 @@
 """What each session is doing, for the chat, `status` and the dashboard alike."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from relay_fsm.core.display.safety import snippet
+from relay_fsm.core.labels import program_name
 from relay_fsm.core.wording import age
 from relay_fsm.journal.queries import Queries
 from . import machines, rules, store
@@ -26,9 +28,11 @@ class Row(NamedTuple):
     state: Phase
     since: float
     words: str
+    agent: str = ""  # where its project has sessions of another
 
     def heading(self, now: float) -> str:
-        return f"{self.name}: {self.state} for {age(now - self.since)}"
+        agent = f" ({self.agent})" if self.agent else ""
+        return f"{self.name}{agent}: {self.state} for {age(now - self.since)}"
 
 
 def news_of(session: Session, drivers: Mapping[str, Driver]) -> SessionChanged | None:
@@ -69,5 +73,13 @@ def rows(
     def words(session: Session) -> str:
         return snippet(reported.get(session.id, ""), WORDS_SHOWN) or latest_words(session, drivers)
 
-    names = rules.names(sessions)
-    return [Row(names[one.id], one.id, one.phase, one.since, words(one)) for one in sessions]
+    def agent(session: Session) -> str:
+        is_alone = clients[session.machine, session.project] == {session.client}
+        return "" if is_alone else program_name(session.client)
+
+    names, clients = rules.names(sessions), defaultdict(set)
+    for one in sessions:
+        clients[one.machine, one.project].add(one.client)
+    return [
+        Row(names[one.id], one.id, one.phase, one.since, words(one), agent(one)) for one in sessions
+    ]
