@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from relay_fsm.core.chat import Chat, Flaw
 from relay_fsm.core.commands import ABOUT_A_PROMPT, COMMANDS
 from relay_fsm.core.events import Standing, Why
-from relay_fsm.core.prompt import BARE_DIALOG, REFUSALS, Prompt, State
+from relay_fsm.core.prompt import BARE_DIALOG, REFUSALS, Prompt, State, Verdict
 from relay_fsm.core.routing.doubts import Doubt
 
 LISTED = 12  # prompts in one list
@@ -136,6 +136,8 @@ def how_it_ended(mention: Mention) -> str:
     prompt = mention.prompt
     if prompt.overruled:
         return "⚠ Your answer did not count: the computer had already decided otherwise."
+    if prompt.missed and prompt.verdict == Verdict.ALWAYS:  # which a waiting session can turn back
+        return "⚠ Your answer did not arrive, so it allowed nothing and added no rule."
     if prompt.missed and prompt.machine:
         return "⚠ Your answer did not arrive: the session was out of reach, or no longer waiting."
     if prompt.missed:

@@ -130,7 +130,7 @@ def test_always_never_allows_another_request_unseen(phone, opencode, is_left_ove
 
     phone.say("always", quote=prompt)
 
-    phone.sees("did not arrive")
+    phone.sees("did not arrive, so it allowed nothing and added no rule")
     phone.approve(phone.sees("touch first", "“always” is not offered"))
     phone.sees("✓ Allowed.")
     assert opencode.posts == [(f"/permission/{request}/reply", {"reply": "once"})]
