@@ -2,13 +2,11 @@
 
 import click
 
-from relay_fsm import registry
 from relay_fsm.cli import configured_home
-from relay_fsm.cli.setup.connection import Connection
+from relay_fsm.cli.setup.connection import connections
 from relay_fsm.home import Home
 
-_SETUPS = (client.setup() for client in registry.clients())
-_CONNECTIONS = {setup.name: setup for setup in _SETUPS if isinstance(setup, Connection)}
+_CONNECTIONS = {connection.name: connection for connection in connections()}
 
 _agent = click.argument("agent", type=click.Choice(list(_CONNECTIONS), case_sensitive=False))
 

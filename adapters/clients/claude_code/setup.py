@@ -1,6 +1,7 @@
 """Claude Code's part in `setup` and `doctor`: installing the plugin, and checking it."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import click
 from relay_fsm import __version__
 from relay_fsm.cli.doctor import Finding, Status, skipped
 from relay_fsm.cli.setup import ClientSetup
+from relay_fsm.cli.setup.connection import connections
 from relay_fsm.cli.setup.interview import Interview
 from relay_fsm.home import Home
 from . import marketplace, plugin
@@ -44,7 +46,10 @@ class PluginSetup(ClientSetup):
         try:
             client, installed = plugin.client_version(), plugin.installed()
         except plugin.PluginError as error:
-            yield Finding("plugin", Status.WARN, f"Not checked. {error.message}")
+            if not shutil.which("claude") and any(one.is_found() for one in connections()):
+                yield Finding("plugin", Status.SKIP, "Not needed without Claude Code.")
+            else:
+                yield Finding("plugin", Status.WARN, f"Not checked. {error.message}")
             yield from skipped("old plugins")
         else:
             yield _ours(client, installed)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import click
 
+from relay_fsm import registry
 from relay_fsm.cli.doctor import Finding, Status
 from relay_fsm.cli.setup import ClientSetup
 from relay_fsm.cli.setup.interview import Interview
@@ -103,3 +104,8 @@ class Connection(ClientSetup):
             return ""
         found = re.search(rb"\d+\.\d+\.\d+", said)
         return found[0].decode() if found else ""
+
+
+def connections() -> list[Connection]:
+    setups = (client.setup() for client in registry.clients())
+    return [setup for setup in setups if isinstance(setup, Connection)]
