@@ -26,6 +26,8 @@ from .base import BRIEF, Card, Move, Pending
 from .places import Place
 
 PURPOSE_SHOWN = 200  # characters
+TOOL_SHOWN = 80  # in the headline
+VERB_SHOWN = 20
 RULES_SHOWN = 500  # longer rules could end up among what is left out, so they are not offered
 
 
@@ -72,8 +74,12 @@ def show(request: Request, masks: Masks | None = None) -> Card:
         ends = [lines(heading, c.shortened(rows) or c.in_full(rows)) for heading, rows in diffs]
         shortened = paragraphs(*ends) if any(c.shortened(rows) for _, rows in diffs) else None
     else:
-        wants = f"wants to use {exact_name(request['tool'])}"
-    details, grant = _details(request, masks), _rules(request, masks) or request.get("edits", "")
+        tool = exact_name(request["tool"])
+        wants = f"wants to use {tool}"
+        if len(tool) > TOOL_SHOWN:
+            wants, subject = "wants to use a tool", code(tool)
+    details = _details(request, masks)
+    grant = _rules(request, masks) or exact_name(request.get("edits", ""))
     purpose = snippet(request.get("purpose", ""), PURPOSE_SHOWN, masks)
     rest = paragraphs(
         details, purpose and f"Why: {purpose}", grant and join("“always” also allows ", grant)
@@ -155,15 +161,19 @@ def _changes(request: Request) -> list[c.Change]:
     return [request["change"]] if "change" in request else request.get("changes", [])
 
 
+def _verb(change: c.Change) -> str:
+    return snippet(change["verb"], VERB_SHOWN)
+
+
 def _deed(changes: list[c.Change], file: str) -> str:
-    return f"{changes[0]['verb']} {file}" if len(changes) == 1 else f"change {len(changes)} files"
+    return f"{_verb(changes[0])} {file}" if len(changes) == 1 else f"change {len(changes)} files"
 
 
 def _heading(change: c.Change, request: Request) -> Text:
     root = request.get("root", "")
     heading = c.heading(change, _place_of(change["path"], request), root)
     if len(_changes(request)) > 1:  # the headline cannot say what is done to each
-        heading = join(bold(f"{change['verb'].capitalize()} "), heading)
+        heading = join(bold(f"{_verb(change).capitalize()} "), heading)
     if to := change.get("to"):
         return lines(heading, _row("to", to, _place_of(to, request), root, Masks()))
     return heading
@@ -203,9 +213,13 @@ def _row(name: str, value: Any, place: Place | None, root: str, masks: Masks) ->
 def _rules(request: Request, masks: Masks) -> Text:
     groups = (
         join(join(*(code(exact(rule["text"], masks)) for rule in rules), between=", "), f" {scope}")
-        for scope, rules in groupby(request.get("rules", []), lambda rule: rule["scope"])
+        for scope, rules in groupby(request.get("rules", []), _scope)
     )
     return join(*groups, between="; ") if _offers_rules(request) else Text()
+
+
+def _scope(rule: Rule) -> str:
+    return exact_name(rule["scope"])
 
 
 def _offers_rules(request: Request) -> bool:

@@ -6,7 +6,7 @@ from relay_fsm.core.chat import Poll
 from relay_fsm.core.choices import hints_at, labelled
 from relay_fsm.core.display.markdown import in_full
 from relay_fsm.core.display.masking import Masks
-from relay_fsm.core.display.safety import snippet
+from relay_fsm.core.display.safety import exact_name, snippet
 from relay_fsm.core.display.text import Text, bold, lines, paragraphs
 from relay_fsm.core.prompt import Answer, Verdict
 from relay_fsm.core.words import is_a_reason, is_no, is_yes, numbers
@@ -42,7 +42,7 @@ def show(request: Request, masks: Masks | None = None) -> Card:
         in_full(request["plan"], masks) or "(The agent wrote no plan.)",
         lines(bold("Go ahead?"), *_listed(list(choices))),
         lines(
-            f"2 allows {request['edits']}." if "edits" in request else "",
+            f"2 allows {exact_name(request['edits'])}." if "edits" in request else "",
             "4 lets most tools run without asking." if request.get("was_auto") else "",
         ),
     )
