@@ -47,6 +47,14 @@ def test_a_stop_waits_for_the_turn_that_is_about_to_begin(server, phone, relay):
     assert server.is_idle()
 
 
+def test_words_that_begin_no_turn_do_not_leave_it_working(server, phone, relay):
+    rest(server, phone)
+    server.on_start = lambda *_: None
+    phone.say("/tell webshop go on")
+    phone.wait_for_text("✓ webshop has your message")
+    relay.wait_for_row("SELECT 1 FROM session_states WHERE phase = 'idle'")
+
+
 def test_words_that_were_refused_count_as_typing_if_they_are_then_typed(server, phone, relay):
     rest(server, phone)
     relay.cli("away")

@@ -137,11 +137,13 @@ class Attendant:
         """Around giving the agent words from the phone, so that they are not taken for typing."""
         for found in self._changing(session):
             found.expect(text)
+        system.ring(self._bell.path)  # so that it is not taken to be waking for too long
         try:
             yield
         except SessionError:
             for found in self._changing(session):
                 found.stop_expecting(text)
+                found.give_up_waking()
             raise
 
     # Prompts.
@@ -214,7 +216,10 @@ class Attendant:
             self._bell.wait(SHORTEST_REST if is_waking else LONGEST_REST)
             for session, found in list(self._sessions.items()):
                 with self.guarded("steering"), open_journal(self._home) as journal:
-                    if steering.must_interrupt(journal, found.id, found.is_at_rest):
+                    for still_open in self._changing(session):
+                        still_open.give_up_waking(only_if_late=True)
+                    is_idle = found.status is not None and found.status.phase is Phase.IDLE
+                    if steering.must_interrupt(journal, found.id, is_idle):
                         self._agent.interrupt(session)
                     steering.pass_on_notes(journal, found.id, partial(self._tell, session))
 
@@ -226,7 +231,7 @@ class Attendant:
                 self._publish(found)
 
     def _publish(self, found: Conversation) -> None:
-        phase = Phase.WORKING if found.is_working else Phase.IDLE
+        phase = Phase.WORKING if found.is_working or found.is_waking else Phase.IDLE
         if any(w.is_dialog and w.opened.session == found.id for w in self._waits.values()):
             phase = Phase.BLOCKED
         before = found.status

@@ -16,7 +16,7 @@ from relay_fsm.core.events import Opened, Standing
 from relay_fsm.core.labels import Title
 from relay_fsm.core.prompt import BARE_DIALOG, LONGEST_WAIT
 from relay_fsm.features.sessions.listing import WORDS_SHOWN
-from relay_fsm.features.sessions.machines import Phase, SessionOpened
+from relay_fsm.features.sessions.machines import SessionOpened
 from relay_fsm.home import Home
 from .status import Status, status_file
 
@@ -60,16 +60,16 @@ class Conversation:
     @property
     def is_waking(self) -> bool:
         """Whether it has been given words, and has yet to say that it works on them."""
-        return time.monotonic() < self._wakes_by
+        return self._wakes_by > 0
 
-    @property
-    def is_at_rest(self) -> bool:
-        return self.status is not None and self.status.phase is Phase.IDLE and not self.is_waking
+    def give_up_waking(self, *, only_if_late: bool = False) -> None:
+        if not only_if_late or time.monotonic() >= self._wakes_by:
+            self._wakes_by = 0
 
     def report(self, *, is_working: bool) -> None:
         self.is_working = is_working
         if is_working:
-            self._wakes_by = 0
+            self.give_up_waking()
 
     def expect(self, text: str) -> None:
         self._echoes.append(text.strip())

@@ -18,7 +18,7 @@ def must_interrupt(journal: Journal, session_id: str, is_idle: bool) -> bool:
 
 
 def pass_on_notes(journal: Journal, session_id: str, tell: Callable[[str], None]) -> None:
-    """The next one, as the desk rings for each. It is recorded first, so that it never goes twice."""
+    """The next, as the desk rings for each. It is recorded first, so it never goes twice."""
     with journal.write() as writer:
         session = store.session(journal, session_id)
         order = next(iter(store.notes_for(journal, session_id)), None)
