@@ -152,9 +152,9 @@ class Follower:
         self._set_status(thread, found["status"])
 
     def _forget(self, thread_id: str) -> None:
+        self._attendant.close(thread_id)
         if gone := self._threads.pop(thread_id, None):
             self._report(gone.session)
-        self._attendant.close(thread_id)
         self._end_dialogs(self._dialogs_of(thread_id), at=0)
 
     def _set_status(self, thread: Thread, status: Json) -> None:
