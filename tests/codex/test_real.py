@@ -2,6 +2,8 @@
 
 import sys
 
+import psutil
+
 from tests.codex.helpers import answer, kill_desk
 from tests.support.agents.codex import DIALOG, command, connected, kill_attendant
 from tests.support.agents.model import Call, tool
@@ -106,3 +108,26 @@ def test_a_plan_is_made_and_nothing_that_is_killed_leaves_it_stuck(relay, phone)
         phone.wait_for_text("The session closed")
         relay.wait_for_row("SELECT * FROM session_states WHERE phase = 'closed'")
         assert made_in(codex) == {"built"}
+
+
+def test_a_stop_ends_the_turns_own_command_and_no_earlier_one(relay, phone):
+    def is_running(name):
+        pid = wait_until(lambda: (path := codex.project / name).exists() and path.read_text(), name)
+        return psutil.pid_exists(int(pid))
+
+    def lasting(name, waited_for):
+        return command(f"echo $$ > {name}; exec sleep 120", yield_time_ms=waited_for)
+
+    with connected(relay) as codex:
+        codex.start_trusting_hooks()
+        codex.model.script(lasting("old", 250), "It runs.", lasting("new", 30_000))
+        codex.submit("Start a server")
+        answer(phone, "> old", "y", "✓ Allowed")
+        answer(phone, "It runs.", "Now build it")
+        answer(phone, "> new", "y", "✓ Allowed")
+        assert is_running("new")
+        phone.say("/stop project")
+        phone.wait_for_text("✓ project has stopped")
+        wait_until(lambda: not is_running("new"), "the command to end")
+        assert is_running("old")
+        psutil.Process(int((codex.project / "old").read_text())).kill()

@@ -57,7 +57,7 @@ class Follower:
 
     def interrupt(self, session: str) -> None:
         for thread in self._threads_of(session):
-            turns.interrupt(self._server, thread.id)
+            turns.interrupt(self._server, thread.id, thread.commands)
         self._attendant.withdraw((_PLAN, session))
 
     def _steer(self, thread: Thread, turn: str, text: str) -> None:
@@ -114,8 +114,8 @@ class Follower:
                 self._attendant.name(thread.id, params.get("threadName") or "")
             case "turn/started":
                 self._begin_turn(thread, params["turn"]["id"])
-            case "item/started" if params["item"]["type"] == "fileChange":
-                thread.patches[params["item"]["id"]] = params["item"]["changes"]
+            case "item/started":
+                thread.start(params["item"])
             case "item/fileChange/patchUpdated":
                 thread.patches[params["itemId"]] = params["changes"]
             case "item/completed":
@@ -200,8 +200,8 @@ class Follower:
         for turn in resumed["initialTurnsPage"]["data"]:
             self._begin_turn(thread, turn["id"])
             for item in turn["items"]:
-                if item["type"] == "fileChange" and item["status"] == "inProgress":
-                    thread.patches[item["id"]] = item["changes"]
+                if item.get("status") == "inProgress":
+                    thread.start(item)
                 elif (at := item.get("completedAtMs")) and (
                     item["type"] != "userMessage" or at / 1000 >= self._since
                 ):
@@ -213,7 +213,7 @@ class Follower:
 
     def _begin_turn(self, thread: Thread, turn: str) -> None:
         if turn != thread.turn:
-            thread.turn, thread.words, thread.plan, thread.noted = turn, "", "", set()
+            thread.begin(turn)
             self._attendant.withdraw((_PLAN, thread.id))
 
     def _complete(self, thread: Thread, item: Json) -> None:

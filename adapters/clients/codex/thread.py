@@ -19,8 +19,18 @@ class Thread:
     words: str = ""  # the agent's last
     plan: str = ""
     patches: dict[str, list[Json]] = field(default_factory=dict)  # by item
+    commands: set[str] = field(default_factory=set)  # the items that it has started
     noted: set[str] = field(default_factory=set)  # ids, since subscribing repeats a turn
 
     @property
     def is_main(self) -> bool:
         return self.id == self.session
+
+    def begin(self, turn: str) -> None:
+        self.turn, self.words, self.plan, self.commands, self.noted = turn, "", "", set(), set()
+
+    def start(self, item: Json) -> None:
+        if item["type"] == "fileChange":
+            self.patches[item["id"]] = item["changes"]
+        elif item["type"] == "commandExecution":
+            self.commands.add(item["id"])

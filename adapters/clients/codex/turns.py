@@ -1,5 +1,6 @@
 """Starting, steering and ending a thread's turns. These wait for the server."""
 
+from collections.abc import Container
 from contextlib import suppress
 
 from relay_fsm.features.sessions.driver import SessionError
@@ -29,10 +30,15 @@ def latest(server: Server, thread: str) -> str:
     return str(turns[0]["id"]) if turns else ""
 
 
-def interrupt(server: Server, thread: str) -> None:
-    """Its requests end with it."""
+def interrupt(server: Server, thread: str, commands: Container[str]) -> None:
+    """Its requests end with it. Its `commands` would run on, so they are ended one by one."""
     with suppress(Refused):  # no turn is under way
         server.call("turn/interrupt", threadId=thread, turnId=latest(server, thread))
+        for one in server.call("thread/backgroundTerminals/list", threadId=thread)["data"]:
+            if one["itemId"] in commands:
+                with suppress(Refused):  # it has just ended
+                    which = {"threadId": thread, "processId": one["processId"]}
+                    server.call("thread/backgroundTerminals/terminate", **which)
 
 
 def _call(server: Server, method: str, **params: object) -> Json:

@@ -31,10 +31,14 @@ trust_level = "trusted"
 """
 
 
-def command(text):
+def command(text, **arguments):
     """A call that needs approval."""
     return tool(
-        "exec_command", cmd=text, sandbox_permissions="require_escalated", justification="May I?"
+        "exec_command",
+        cmd=text,
+        sandbox_permissions="require_escalated",
+        justification="May I?",
+        **arguments,
     )
 
 
