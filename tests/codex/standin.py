@@ -38,6 +38,7 @@ class Standin:
         self.unanswered = set()  # methods that it carries out without saying so
         self.subscribed = set()
         self.on_start = self.begin
+        self.is_reading = True  # what it is told during a turn, which a running tool puts off
         self.on_reply = self.resolve
         self._socket = socket
         self._threads, self._pending, self._clients = {}, {}, []
@@ -182,7 +183,8 @@ class Standin:
             case "thread/unsubscribe":
                 self.subscribed.discard(thread_id)
             case "turn/start" | "turn/steer" if is_active:
-                self.item(thread_id, type="userMessage", content=params["input"])
+                if self.is_reading:
+                    self.item(thread_id, type="userMessage", content=params["input"])
             case "turn/start" if thread:
                 self.on_start(params["input"][0]["text"], thread_id)
             case "turn/interrupt" if is_active:

@@ -65,6 +65,18 @@ def test_words_that_were_refused_count_as_typing_if_they_are_then_typed(server, 
     wait_until(lambda: not (relay.home.run / "away").exists(), "away to end")
 
 
+def test_words_that_an_interrupt_drops_are_not_lost_in_silence(server, phone, relay):
+    server.is_reading = False
+    phone.say("/tell webshop continue")
+    phone.wait_for_text("✓ webshop has your message")
+    phone.say("/stop webshop")
+    phone.wait_for_text("before it read your last message")
+    relay.wait_for_row("SELECT 1 FROM session_states WHERE phase = 'stopped'")
+    server.begin("continue")  # typed this time, so it lifts the stop
+    server.ask("command")
+    phone.wait_for_text("touch i.txt")
+
+
 def test_a_subagent_that_outlasts_its_parents_turn_can_be_stopped(server, phone):
     server.start_thread(CHILD, parentThreadId=THREAD)
     server.begin(thread=CHILD)

@@ -237,10 +237,12 @@ class Follower:
     def _end_turn(self, thread: Thread, turn: Json, at: int) -> None:
         self._end_dialogs([d for d in self._dialogs_of(thread.id) if d.turn == turn["id"]], at)
         thread.patches.clear()
-        if turn["id"] in thread.noted or turn["status"] == "interrupted":
+        if turn["id"] in thread.noted:
             return
         thread.noted.add(turn["id"])
-        if turn["status"] == "failed":
+        if turn["status"] == "interrupted":
+            self._attendant.drop_unread(thread.id)
+        elif turn["status"] == "failed":
             error = (turn.get("error") or {}).get("message", "")
             self._attendant.finish(thread.id, error, failed=True)
         elif thread.plan:

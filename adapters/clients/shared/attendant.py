@@ -35,6 +35,7 @@ from .waits import Wait
 PARTING_TIME = 3.0  # for the waits to record their ends
 SHORTEST_REST, LONGEST_REST = 1.0, 60.0  # between looks for orders, if no bell rings
 
+_UNREAD = "The turn was interrupted before it read your last message, which is now lost."
 _AT_THE_COMPUTER = e.HandedBack(Why.SETTLED_LOCALLY)
 
 
@@ -173,6 +174,12 @@ class Attendant:
                 if found.listens(self._settings()):
                     asked = Asked(TURN, request, partial(self._continue, session))
                     self._open_wait(session, found, key, asked)
+
+    def drop_unread(self, session: str) -> None:
+        """A turn was cut short, and with it any words from the phone that it had yet to read."""
+        for found in self._changing(session):
+            if found.drop_unread():
+                self.finish(session, _UNREAD)
 
     @contextmanager
     def guarded(self, handler: str) -> Iterator[None]:

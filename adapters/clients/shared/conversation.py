@@ -82,6 +82,12 @@ class Conversation:
             self._echoes.remove(text.strip())
         return is_expected
 
+    def drop_unread(self) -> bool:
+        """Return whether any words were expected. Those for a turn yet to begin still are."""
+        if has_unread := bool(self._echoes) and not self.is_waking:
+            self._echoes.clear()
+        return has_unread
+
     def add(self, text: str, *, is_users: bool) -> None:
         if text := text.strip()[:LONGEST_TURN]:
             self._turns.append({"speaker": USER if is_users else self._speaker, "text": text})
