@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import pytest
+
 from tests.codex.helpers import answer
 from tests.codex.standin import THREAD
 from tests.support.waiting import wait_until
@@ -217,3 +219,14 @@ def test_a_reply_that_codex_refuses_gets_no_tick(server, phone):
     phone.say("/tell webshop carry on")
     phone.wait_for_text("Not passed on to webshop: Codex did not take it.")
     assert has_no_tick(phone)
+
+
+@pytest.mark.parametrize(("status", "told"), [("completed", "✓"), ("interrupted", "no word")])
+def test_a_command_that_outlasts_its_turn_was_allowed(server, phone, status, told):
+    def run_on(request_id, _):
+        server.resolve(request_id, status=None)
+        server.end(status=status)
+
+    server.on_reply = run_on
+    server.ask("command")
+    answer(phone, "touch i.txt", "y", told)

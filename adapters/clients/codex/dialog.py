@@ -29,6 +29,7 @@ class Dialog:
         self._closed_at = 0  # in milliseconds, by the server's word
         self._was_answered = False
         self._status = ""  # of its item; empty if the turn ended without one
+        self.outlasts_turn = False  # its turn ended normally, so an item with no status runs on
 
     @property
     def is_open(self) -> bool:
@@ -73,5 +74,5 @@ class Dialog:
         if not self._completed.wait(REPLY_TIME if is_denial else REFUSAL_TIME):
             return e.Doubted() if is_denial else e.Taken()
         if not self._status:
-            return e.Doubted()
+            return e.Taken() if self.outlasts_turn and not is_denial else e.Doubted()
         return e.Taken() if (self._status == "declined") == is_denial else e.Settled(overruled=True)

@@ -235,7 +235,10 @@ class Follower:
                 thread.plan = item["text"]
 
     def _end_turn(self, thread: Thread, turn: Json, at: int) -> None:
-        self._end_dialogs([d for d in self._dialogs_of(thread.id) if d.turn == turn["id"]], at)
+        dialogs = [dialog for dialog in self._dialogs_of(thread.id) if dialog.turn == turn["id"]]
+        for dialog in dialogs:
+            dialog.outlasts_turn = turn["status"] == "completed"
+        self._end_dialogs(dialogs, at)
         thread.patches.clear()
         if turn["id"] in thread.noted:
             return
