@@ -62,6 +62,7 @@ class ChannelSpec(Spec):
     title: str
     telltales: Sequence[str] = ()  # keys that show a configuration to be meant for it
     has_contacts = False  # whether it reaches other people too, by the keys `owner` and `group`
+    is_elsewhere = False  # as in `Chat`
 
     def open(self, home: "Home", config: "Config") -> "Channel":
         """Nothing is read, started or reached until the channel is used."""

@@ -1,8 +1,12 @@
 """`away` and `back`."""
 
+from contextlib import suppress
+
 import click
 
 from relay_fsm.cli import configured_home
+from relay_fsm.config import ConfigError, load
+from relay_fsm.desk.process import DeskProcess
 from relay_fsm.journal import switches
 from relay_fsm.journal.store import open_journal
 
@@ -22,5 +26,8 @@ def back() -> None:
 
 
 def _switch(on: bool) -> None:
-    with open_journal(configured_home()) as journal, journal.write() as writer:
+    with open_journal(home := configured_home()) as journal, journal.write() as writer:
         switches.set_away(writer, journal, on)
+    with suppress(ConfigError):
+        if load(home, {}).channel.is_elsewhere:  # only a desk can tell the hub
+            DeskProcess(home).ensure()

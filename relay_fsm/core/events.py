@@ -30,6 +30,7 @@ class Why(StrEnum):
     DISMISSED = "dismissed"
     VANISHED = "vanished"
     STOPPED = "stopped"  # the owner stopped its session, so its hook denies it
+    MACHINE_REMOVED = "machine_removed"
     SEND_FAILED = "send_failed"
     STREAM_ENDED = "stream_ended"
     ERROR = "error"

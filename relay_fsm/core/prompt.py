@@ -22,6 +22,7 @@ OUTCOMES = {
     Why.DISMISSED: "quieted",
     Why.VANISHED: "quieted",
     Why.STOPPED: "quieted",
+    Why.MACHINE_REMOVED: "quieted",
     Why.SEND_FAILED: "send failed",
     Why.STREAM_ENDED: "stream ended",
     Why.ERROR: "error",

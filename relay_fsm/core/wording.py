@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from textwrap import shorten
 
 from relay_fsm.core.chat import Chat, Flaw
 from relay_fsm.core.commands import ABOUT_A_PROMPT, COMMANDS
@@ -77,6 +78,7 @@ _CAUSES = {
     Why.DISMISSED: ("Dismissed", "you dismissed it"),
     Why.VANISHED: ("The session stopped waiting", "the session stopped waiting"),
     Why.STOPPED: ("🚫 Denied, as you stopped the session", "you stopped its session"),
+    Why.MACHINE_REMOVED: ("Its machine was removed", "its machine was removed"),
     Why.SEND_FAILED: ("⚠ This could not be sent properly", "sending failed"),
     Why.STREAM_ENDED: ("⚠ Replies were not getting through", "replies were not getting through"),
     Why.ERROR: ("⚠ The relay stopped", "the relay failed or was stopped"),
@@ -112,6 +114,7 @@ class Status:
     is_away: bool
     muted_for: float
     trouble: str
+    silent: Sequence[str] = ()  # joined machines
 
 
 def about(prompt: Prompt, notice: str) -> str:
@@ -261,6 +264,8 @@ def status(state: Status, now: float) -> str:
         rows.append(f"Blocked at the keyboard:\n{listed(state.blocked, now)}")
     if state.unsent:
         rows.append(f"Could not be sent in the last day:\n{listed(state.unsent, now)}")
+    if state.silent:
+        rows.append(f"Out of reach: {shorten(', '.join(state.silent), 200)}")
     if state.muted_for:
         rows.append(mute_status(state.muted_for))
     health = f"⚠ {state.trouble}" if state.trouble else "The connection is fine."

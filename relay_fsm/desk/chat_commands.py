@@ -21,6 +21,7 @@ class ChatCommands:
         self.names = frozenset(COMMANDS).union(*(spec.chat_commands for spec in features))
         self.slash_names = frozenset(self._help) - self.names
         self._journal, self._health = services.journal, services.health
+        self._remote = services.remote
         self._chat = services.channel.chat
         self._computer = computer
         self._owners = {name: features[spec] for spec in features for name in spec.chat_commands}
@@ -55,7 +56,8 @@ class ChatCommands:
             unsent=texts.unsent(journal, now),
             is_away=journal.flag(e.AWAY),
             muted_for=switches.muted_for(journal, now),
-            trouble=self._health.trouble,
+            trouble=self._health.trouble or self._remote.trouble,
+            silent=sorted(self._remote.silent),
         )
         listed = [mention.prompt for mention in (*status.waiting, *status.blocked, *status.unsent)]
         return wording.status(status, now), routing.only_one(listed)

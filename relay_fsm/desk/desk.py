@@ -62,7 +62,7 @@ class Desk:
         self._outbox = outbox = Outbox(journal, channel, owed, self.health, jobs, log)
         erased = self.housekeeping.note_erasure
         services = Services(journal, channel, outbox, self.health, jobs, log, erased)
-        self._summoned, self._joined = services.summoned, services.joined
+        self._summoned, self._remote = services.summoned, services.remote
         self.features = [spec.start(services, config) for spec in features]
         commands = ChatCommands(services, computer, dict(zip(features, self.features, strict=True)))
         self._inbox = Inbox(services, renderer, scenes, commands, self.features)
@@ -129,7 +129,7 @@ class Desk:
         self._warn_of_lost_replies(now)
         for feature in self.features:
             feature.step(now)
-        sendable = [p for p in live if p.state is not State.SENDING or self._joined.may_show(p)]
+        sendable = [p for p in live if p.state is not State.SENDING or self._remote.may_show(p)]
         self._outbox.step(sendable, self._watch.alerts(now, live), self._summoned)
         self.renderer.keep_only(live)
         self.housekeeping.step(now)
@@ -146,10 +146,10 @@ class Desk:
 
     def give_up(self, error: str) -> None:
         """Leave open prompts to the computer, and end what the features have started."""
-        self.close_features()
         with self._journal.write() as writer:
             for prompt in self._journal.open_prompts():
                 writer.append(prompt.id, e.Failed(Why.ERROR, error))
+        self.close_features()  # last, since one of them may pass those endings on
 
     def say(self, text: str) -> None:
         self._outbox.notices.say(text)

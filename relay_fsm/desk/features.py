@@ -18,7 +18,7 @@ Response = Callable[[], None]  # what to say or do once a transaction has commit
 
 
 @dataclass
-class Joined:
+class Remote:
     """What a hub knows of the machines that have joined it, beyond what its journal holds."""
 
     names: set[str] = field(default_factory=set)
@@ -26,7 +26,8 @@ class Joined:
     silent: dict[str, Outage] = field(default_factory=dict)
     alerts: set[str] = field(default_factory=set)  # the prompts that the owner has walked away from
     withheld: set[str] = field(default_factory=set)  # those beyond their machine's share
-    latest_words: dict[str, str] = field(default_factory=dict)  # by session
+    latest_words: dict[str, dict[str, str]] = field(default_factory=dict)  # by machine and session
+    trouble: str = ""  # why none of them can be reached
 
     def may_show(self, prompt: Prompt) -> bool:
         """Not if it may have ended on its own machine."""
@@ -47,7 +48,7 @@ class Services:
     log: Logger
     note_erasure: Callable[[], None]  # so that erased text is scrubbed from the journal's files
     summoned: set[str] = field(default_factory=set)  # unsent prompts that a reply is waiting for
-    joined: Joined = field(default_factory=Joined)
+    remote: Remote = field(default_factory=Remote)
 
 
 class Feature:

@@ -46,7 +46,7 @@ class Inbox:
         features: Sequence[Feature],
     ) -> None:
         self._features = features
-        self._summoned, self._joined = services.summoned, services.joined
+        self._summoned, self._remote = services.summoned, services.remote
         self._journal, self._outbox = services.journal, services.outbox
         self._health, self._log = services.health, services.log
         self._notices = services.outbox.notices
@@ -150,7 +150,7 @@ class Inbox:
                 return None
             composing = compose_more if command.name == "more" else compose_revealed
             return partial(self._renderer.aside, composing, prompt, partial(self._send, prompt))
-        if prompt.machine in self._joined.silent:  # or a lost answer would end the prompt
+        if prompt.machine in self._remote.silent:  # or a lost answer would end the prompt
             text = wording.about(prompt, wording.out_of_reach(prompt.machine))
             return partial(self._notices.notice, text, prompt, Role.CAUTION)
         reading = self._read(writer, prompt, move)

@@ -8,6 +8,7 @@ from functools import partial
 from logging import Logger
 
 from relay_fsm.core import events as e
+from relay_fsm.core.allowance import Allowance
 from relay_fsm.core.chat import Message
 from relay_fsm.core.events import Role, Why
 from relay_fsm.core.prompt import Prompt
@@ -19,6 +20,7 @@ from relay_fsm.journal.store import Journal
 from relay_fsm.ports import Channel, ChannelError, Jobs, as_channel_error
 
 MOST_AT_ONCE = 16
+APOLOGIES_A_MINUTE = 2
 PACE = 1.0  # between messages, once the channel has said that they came too fast
 UNSENT_MEMORY = 7 * 86_400  # how long the owner is still owed word of what could not be sent
 LONGEST_COMMIT = 60.0  # an ending is dated before others can see it
@@ -56,6 +58,7 @@ class Outbox:
         self._log = log
         self._backoffs: dict[str, Backoff] = {}  # by lane
         self._rate_limit = Backoff("", 0, 0)
+        self._apologies = Allowance(APOLOGIES_A_MINUTE)
         self._is_paced = False  # from a rate limit until all that is owed has gone
         self._owned_up_to = journal.clock() - UNSENT_MEMORY  # so that few prompts are looked at
 
@@ -140,7 +143,9 @@ class Outbox:
         yield from self._owed.endings([p for p in free if p.is_untold], live)
         if self._journal.flag(e.DAMAGE_UNTOLD):
             yield damage_notice()
-        if may_apologise and (unsent := self._untold_unsent(now)):
+        unsent = self._untold_unsent(now) if may_apologise else []
+        # Other machines choose when theirs fail, and must not make the phone ring without end.
+        if unsent and (not all(p.machine for p in unsent) or self._apologies.spend(now)):
             yield self._owed.apology(unsent, now)
         yield from self.notices.next_parts
         yield from self._owed.alerts(alerts, now)

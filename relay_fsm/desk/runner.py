@@ -14,7 +14,7 @@ from relay_fsm import registry
 from relay_fsm.adapters import system
 from relay_fsm.config import Config
 from relay_fsm.desk.desk import Desk
-from relay_fsm.journal.database import JournalBusy, JournalError
+from relay_fsm.journal.database import JOURNAL_FAILURES, JournalBusy
 from relay_fsm.journal.store import Journal
 from relay_fsm.ports import Channel, ChannelError, Computer, Link, News, attempt
 
@@ -87,7 +87,7 @@ class Runner:
         self._channel.hang_up()
         # A channel may hand a reply over only once, so those read must reach the journal.
         deadline = time.monotonic() + LAST_NEWS
-        with suppress(JournalError, OSError, sqlite3.Error):
+        with suppress(*JOURNAL_FAILURES):
             while self._listener.is_alive() and time.monotonic() < deadline:
                 self._bell.wait(0.02)
                 self._run_tasks()

@@ -13,11 +13,13 @@ from relay_fsm.core.kinds.base import Unsupported
 from relay_fsm.core.policy import Owner, Presence, Reading
 from relay_fsm.core.prompt import BARE_DIALOG, Prompt, State
 from relay_fsm.desk.features import Services
+from relay_fsm.desk.process import LinkState
 from relay_fsm.desk.renderer import Renderer, label_for
 from relay_fsm.journal import switches
 from relay_fsm.ports import Computer
 
 READING_INTERVAL = 0.9  # under the desk's beat, so that each beat takes one
+GREETING_TIME = 1.4  # under the desk's beat too, since a hidden dialog waits meanwhile
 UNHURRIED_INTERVAL = 15.0  # for a reminder, which may be watched for all day
 
 
@@ -25,8 +27,8 @@ class Watch:
     def __init__(self, services: Services, computer: Computer, renderer: Renderer) -> None:
         self._journal, self._outbox = services.journal, services.outbox
         self._health, self._jobs = services.health, services.jobs
-        self._summoned, self._joined = services.summoned, services.joined
-        self._is_joined = services.channel.chat.is_elsewhere
+        self._summoned, self._remote = services.summoned, services.remote
+        self._has_hub = services.channel.chat.is_elsewhere
         self._computer = computer
         self._renderer = renderer
         self._reading: Reading | None = None
@@ -55,8 +57,8 @@ class Watch:
         }
         due = [(p, self._due(p, presence, now)) for p in live]
         due += [(p, e.Settled()) for p in here if self._is_closed_dialog(p, here)]
-        if self._is_joined:  # the hub passes these on
-            due += [(p, e.Alerted()) for p in self.alerts(now, here)]
+        if self._has_hub and not self._health.outage:  # the hub passes these on
+            due += [(p, e.Alerted()) for p in self.alerts(now, here) if not self._outbox.is_muted]
         events = [(p, step) for p, event in due for step in self._rendered(p, event)]
         if events:
             # A send is recorded before it starts, which takes its dispatch to the disk too.
@@ -76,7 +78,7 @@ class Watch:
         if not (is_on_the_phone or policy.awaits_alert(prompt)):
             return False
         if prompt.machine:
-            return prompt.id in self._joined.alerts and self._joined.may_show(prompt)
+            return prompt.id in self._remote.alerts and self._remote.may_show(prompt)
         if is_on_the_phone:
             return policy.has_left_again(prompt, self._reading)
         return policy.whereabouts(prompt, presence, now) is Owner.AWAY
@@ -90,10 +92,15 @@ class Watch:
             event = self._by_clock(prompt, now)
         if event is not None or prompt.machine or not prompt.is_open:
             return event
-        if hook_gone is None:
+        if hook_gone is None and not self._awaits_switches(now):
             event = policy.by_presence(prompt, presence, now)
         is_summoned = prompt.id in self._summoned and prompt.state is State.HELD
         return e.Dispatched(Cause.REPLY) if event is None and is_summoned else event
+
+    def _awaits_switches(self, now: float) -> bool:
+        """A joined machine's new desk has yet to hear from its hub whether the owner is away."""
+        is_starting = self._health.link in (LinkState.STARTING, LinkState.CONNECTING)
+        return self._has_hub and is_starting and now < self._health.up_since + GREETING_TIME
 
     def _is_closed_dialog(self, prompt: Prompt, live: list[Prompt]) -> bool:
         """No event tells of the answer to a dialog that has no request."""
@@ -105,14 +112,14 @@ class Watch:
     def _by_clock(self, prompt: Prompt, now: float) -> e.Ending | None:
         if (ending := policy.by_mute(prompt)) and switches.muted_for(self._journal, now):
             return ending
-        outage = self._health.outage or self._joined.silent.get(prompt.machine)
+        outage = self._health.outage or self._remote.silent.get(prompt.machine)
         return policy.by_clock(prompt, outage, self._outbox.refusal(prompt), now)
 
     def _rendered(self, prompt: Prompt, event: e.Event | None) -> list[e.Event]:
         """What is due, given that a prompt leaves once it is rendered, or ends if it cannot be."""
         if isinstance(event, e.Dispatched):
             event = event._replace(label=label_for(prompt, self._journal, self._runs))
-        if self._is_joined:  # the hub renders it
+        if self._has_hub:  # the hub renders it
             return [] if event is None else [event]
         if isinstance(event, e.Dispatched):
             match self._renderer.rendering(prompt._replace(label=event.label)):

@@ -25,6 +25,9 @@ class JournalError(Exception):
     """The journal cannot be used, for the reason given."""
 
 
+JOURNAL_FAILURES = (JournalError, OSError, sqlite3.Error)
+
+
 class JournalBusy(JournalError):
     pass
 

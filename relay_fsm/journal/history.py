@@ -33,6 +33,9 @@ _CONDITIONS = {
     "outcome": "outcome = :outcome",
     "kind": "kind = :kind",
 }
+# A project as `log` shows that of a joined machine. The first half is for the index.
+_PLACE = """project COLLATE NOCASE IN (:project, substr(:project, instr(:project, ':') + 1))
+    AND :project COLLATE NOCASE IN (project, machine || ':' || project)"""
 _LATEST_FIRST = "ORDER BY ended DESC, number DESC"
 _SAMPLE = 100  # prompts
 
@@ -118,7 +121,8 @@ def conditions(wanted: Filter) -> dict[str, str]:
     """In SQL, by name, all that it asks of a prompt besides the time and the search."""
     verdicts = "', '".join(VERDICT_CHOICES.get(wanted.verdict or "", ()))
     asked = (name for name in _CONDITIONS if getattr(wanted, name))
-    return {name: _CONDITIONS[name].format(verdicts=verdicts) for name in asked}
+    terms = {name: _CONDITIONS[name].format(verdicts=verdicts) for name in asked}
+    return terms | {"project": _PLACE} if ":" in (wanted.project or "") else terms
 
 
 def values_of(wanted: Filter) -> dict[str, Any]:

@@ -125,9 +125,8 @@ class Queries:
         ).fetchall()
 
     def is_recent_tag(self, tag: str, among: int) -> bool:
-        sql = (
-            "SELECT 1 FROM prompts WHERE tag = ? AND number > (SELECT max(number) FROM prompts) - ?"
-        )
+        sql = """SELECT 1 FROM prompts
+            WHERE tag = ? AND (live OR number > (SELECT max(number) FROM prompts) - ?)"""
         return bool(self._value(sql, tag, among))
 
     def post(self, ref: str | None) -> ChatMessage | None:

@@ -27,3 +27,13 @@ def unmute(writer: Writer, journal: Queries) -> None:
 def muted_for(journal: Queries, now: float) -> float:
     """The seconds of it that are left."""
     return max([0, *(float(flag.removeprefix(e.MUTE)) - now for flag in journal.flags(e.MUTE))])
+
+
+def last_moved(journal: Queries) -> float:
+    """When the away switch last was, or a mute was ended."""
+    sql = """SELECT time FROM events WHERE type = 'flagged'
+        AND (json_extract(data, '$.flag') = ?
+            OR json_extract(data, '$.flag') GLOB ? AND NOT json_extract(data, '$.on'))
+        ORDER BY seq DESC LIMIT 1"""
+    rows = journal.db.execute(sql, (e.AWAY, f"{e.MUTE}*")).fetchall()
+    return float(rows[0][0]) if rows else 0

@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
+from urllib.parse import unquote
 
 from datasette import hookimpl
 from datasette.app import Datasette
@@ -87,7 +88,7 @@ class Pages:
 
     async def prompt(self, request: Request) -> Response:
         def gather(home: Home) -> dict[str, Any]:
-            if (found := history.one_prompt(request.url_vars["id"], home)) is None:
+            if (found := history.one_prompt(unquote(request.url_vars["id"]), home)) is None:
                 raise NotFound("There is no such prompt")
             return found
 

@@ -2,26 +2,27 @@
 
 import json
 from contextlib import contextmanager
+from itertools import cycle
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from relay_fsm.core.events import AWAY
-from relay_fsm.features.machines import guest, messages
+from relay_fsm.features.machines import guest, intake, messages
 from relay_fsm.journal import requests, switches, texts
 from tests.support import payloads as p
 from tests.support.fleet import Fleet
 
 
 @contextmanager
-def rewriting(machine, change):
+def rewriting(machine, change, part="body"):
     """Its messages, as a changed program would send them."""
 
     def encode(envelope):
         document = json.loads(real(envelope))
         if "reports" in document["body"] and document["journal"] == machine.identity:
-            change(document["body"])
+            change(document[part])
         return json.dumps(document).encode()
 
     real = messages.encode
@@ -114,7 +115,7 @@ def test_a_noisy_machine_is_held_to_its_share(hub, box):
     assert box.hooks[0].decision == {"behavior": "allow"}
     assert sum("wants to" in text for text in hub.messages) == guest.RINGS_A_MINUTE + 1
     assert sum("asks too often" in text for text in hub.messages) == 1
-    assert sum(hook.is_running for hook in hooks) == guest.MOST_LIVE
+    assert sum(hook.is_running for hook in hooks) == intake.MOST_LIVE
     assert hub.fire(p.bash()).said
     hub.wait(61)
     assert sum("noisy:" in text and "wants" in text for text in hub.messages) == 60
@@ -137,8 +138,35 @@ def test_notifications_and_history_from_one_machine_are_limited(hub, box, monkey
         return hub.journal.db.execute("SELECT count(*) FROM history").fetchall()[0][0]
 
     assert recorded() <= 11
-    hub.wait(200)
+    hub.wait(400)
     assert recorded() == 30
+
+
+def test_a_machine_cannot_make_the_phone_ring_without_end(hub, box):
+    box.fire(p.bash())
+    count, times = len(hub.chat), cycle([hub.now - 100, hub.now])
+    with rewriting(box, lambda stamp: stamp.update(your_time=next(times)), "stamp"):
+        box.computer.idle = 0
+        failed = {"state": "failed", "why": "error", "error": "DeskUnavailable"}
+        with reporting(box, ending=failed, is_settled=True):
+            for _ in range(20):
+                box.fire(p.bash())
+    assert [text[:15] for text in hub.messages[count:]] == ["⚠ One prompt co"] * 2
+    [apology] = hub.wait(61)
+    assert apology.startswith("⚠ 18 prompts could not be sent")
+
+
+def test_the_hub_keeps_no_text_that_the_phone_has_no_use_for(hub, box):
+    box.computer.idle = 0
+    with reporting(box, request='"CANARY"', context="null"):
+        box.fire(p.bash())
+    assert (len(hub.journal.live()), "CANARY" in hub.stored()) == (1, False)
+
+
+def test_a_message_that_breaks_the_protocol_is_not_blamed_on_versions(hub, box):
+    with reporting(box, request="x" * (messages.LARGEST_TEXT + 1)):
+        box.fire(p.bash())
+    assert hub.messages[0].startswith("⚠ box: It sends messages that cannot be read.")
 
 
 ODD = st.recursive(

@@ -2,10 +2,12 @@
 
 import pytest
 
+from relay_fsm.core.events import AWAY
 from relay_fsm.features.machines import messages
-from relay_fsm.journal import requests
+from relay_fsm.journal import requests, switches
 from relay_fsm.ports import ChannelError, Link
 from tests.support import payloads as p
+from tests.support.fleet import FakeWire
 
 DOWN = ChannelError("Signal cannot be reached.", name="ConnectionRefusedError")
 
@@ -163,7 +165,8 @@ def test_a_removed_machines_prompts_end_at_once(hub, box):
     box.open_session()
     hook = box.fire(p.bash())
     hub.broker.names.remove("box")
-    assert len(hub.wait(1)) == 1
+    [ending] = hub.wait(1)
+    assert "Its machine was removed. It waits at the computer." in ending
     assert "this had ended" in hub.react(hook.message)[0]
     assert hub.say("/sessions") == ["No session is open."]
 
@@ -192,3 +195,97 @@ def test_a_clock_that_jumps_loses_no_prompt(hub, box, whose, jump):
     assert hub.wait(15) == []
     hub.react(hook.message)
     assert hook.decision == {"behavior": "allow"}
+
+
+def test_what_was_typed_in_a_break_does_not_undo_a_later_away(hub, box):
+    hub.say("away")
+    hub.broker.cut_off = {"box"}
+    box.fire(p.recorded("UserPromptSubmit"))
+    hub.wait(3600)
+    hub.say("away")
+    hub.broker.cut_off = set()
+    hub.wait(10)
+    assert (hub.journal.flag(AWAY), box.journal.flag(AWAY)) == (True, True)
+
+
+@pytest.mark.parametrize(("delay", "is_muted"), [(0, False), (600, True)])
+@pytest.mark.parametrize("was_away", [False, True])
+def test_away_from_a_machine_ends_a_mute_only_at_once(hub, box, was_away, delay, is_muted):
+    hub.say("away" if was_away else "back")
+    hub.say("/mute")
+    hub.broker.cut_off = {"box"}
+    with box.journal.write() as writer:
+        switches.set_away(writer, box.journal, True)
+    hub.wait(delay)
+    hub.broker.cut_off = set()
+    hub.wait(10)
+    for world in (hub, box):
+        assert world.journal.flag(AWAY)
+        assert (switches.muted_for(world.journal, world.clock()) > 0) is is_muted
+
+
+def test_a_new_desk_waits_to_hear_whether_the_owner_is_away(hub, box):
+    hub.broker.cut_off = {"box"}
+    hub.say("away")
+    box.restart_desk()
+    box.computer.idle = 0
+    hook = box.fire(p.subagent_bash())
+    hub.broker.cut_off = set()
+    hub.wait(1)
+    assert hook.said
+
+
+def test_a_broker_that_stays_down_is_told_of_once_and_is_in_the_status(hub, box, monkeypatch):
+    monkeypatch.setattr(FakeWire, "trouble", "nats-server is missing.")
+    hub.broker.cut_off = {"hub"}
+    assert hub.wait(30) + hub.wait(7200) == [
+        "⚠ No other machine can reach this chat. nats-server is missing."
+    ]
+    assert hub.say("status")[0].endswith("reach: box\nAway is off. ⚠ nats-server is missing.")
+
+
+@pytest.mark.parametrize("interruption", ["sleep", "restart"])
+def test_the_hub_remembers_that_a_machine_is_silent(hub, box, interruption):
+    hook = box.fire(p.bash())
+    hub.broker.cut_off = {"box"}
+    assert len(hub.wait(30)) == 1
+    if interruption == "sleep":
+        hub.now += 600
+    else:
+        hub.restart_desk()
+    hub.settle()
+    assert "box is out of reach" in hub.react(hook.message)[0]
+    assert not [text for text in hub.wait(60) if "gone silent" in text]
+
+
+def test_a_long_past_holds_up_no_prompt_and_raises_no_alarm(hub, box):
+    hub.broker.cut_off = {"box"}
+    for _ in range(150):
+        box.fire(p.bash())
+        box.fire(p.result_of(p.bash()), settle=False)
+    hub.wait(30)
+    hook = box.fire(p.bash("make"))
+    hub.broker.cut_off = set()
+    hub.wait(2)
+    assert hub.messages == [hook.message.text]
+    assert hub.wait(60) == []
+    assert hub.journal.db.execute("SELECT count(*) FROM history").fetchall() == [(150,)]
+
+
+def test_a_large_prompt_that_never_gets_through_is_given_up_on(hub, box):
+    hub.broker.stalled = {"hub"}
+    hook = box.fire(p.bash("x" * 300_000))
+    hub.wait(45)
+    assert (hook.prompt.outcome, sum(len(one[2]) > 300_000 for one in hub.broker.seen)) == (
+        "send failed",
+        1,
+    )
+
+
+@pytest.mark.parametrize("stopped", ["hub", "box"])
+def test_stopping_either_desk_ends_the_prompt_at_both(hub, box, stopped):
+    hook = box.fire(p.bash())
+    locals()[stopped].desk.give_up("DeskStopped")
+    hub.broker.cut_off = {stopped}
+    [ending] = hub.wait(1)
+    assert ("The relay stopped" in ending, hook.is_running) == (True, False)

@@ -3,7 +3,8 @@
 import pytest
 
 from relay_fsm.core.events import AWAY
-from relay_fsm.journal import requests, switches, upkeep
+from relay_fsm.features.machines.service import forget_hubs
+from relay_fsm.journal import history, requests, switches, upkeep
 from tests.support import payloads as p
 
 
@@ -179,12 +180,36 @@ def test_both_journals_rebuild_to_what_they_were(hub, box):
         assert world.stored() == before
 
 
-def test_history_from_before_a_machine_joined_stays_there(hub):
+def test_an_alert_is_not_kept_through_a_mute_for_an_owner_who_has_come_back(hub, box):
+    box.computer.idle = 0
+    box.fire(p.subagent_bash())
+    hub.say("/mute")
+    for idle in (1000, 0):
+        box.computer.idle = idle
+        hub.wait(30)
+    assert len(hub.say("/unmute") + hub.wait(30)) == 1
+
+
+def test_a_project_is_found_by_the_name_that_is_shown(hub, box):
+    for world in (hub, box):
+        hub.react(world.fire(p.bash()).message)
+
+    def machines(project):
+        found = history.page(hub.journal, history.Filter(project=project))
+        return sorted(row.prompt.machine for row in found.rows)
+
+    assert [machines(n) for n in ("project", "Box:Project", "ci:project")] == [
+        ["", "box"],
+        ["box"],
+        [],
+    ]
+
+
+def test_what_happened_in_a_chat_of_its_own_stays_there_when_it_joins_again(hub, box):
+    forget_hubs(box.journal)  # as a desk with a chat does
     hub.broker.cut_off = {"box"}
-    box = hub.join("box")
     box.fire(p.bash())
     box.fire(p.result_of(p.bash()))
-    box.journal.db.execute("DELETE FROM hub_cursor")
     box.restart_desk()
     hub.broker.cut_off = set()
     hub.wait(5)

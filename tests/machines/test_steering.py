@@ -1,5 +1,6 @@
 """The session commands for a joined machine, on a simulated clock and broker."""
 
+import mimetypes
 from pathlib import Path
 
 import pytest
@@ -62,7 +63,8 @@ def test_a_stop_denies_what_waits_and_holds_the_session(hub, box):
 
 
 def test_a_session_is_started_stopped_and_resumed_in_its_machines_folders(hub, box, tmp_path):
-    assert "`projects`" in hub.say("/new box:shop Fix it.")[0]
+    assert hub.say("/new box:shop Fix it.")[0].startswith("On box: Not started: sessions start")
+    assert hub.say("/new bx:shop Fix it.")[0].endswith("These have joined: box")
     (folder := tmp_path / "code/shop").mkdir(parents=True)
     box.settings["projects"] = (str(folder.parent),)
     box.desk.reconfigure(box.config)
@@ -106,7 +108,7 @@ def test_an_order_whose_fate_is_unknown_is_said_to_be_and_never_comes_late(hub, 
         hub.broker.stored.clear()
         hub.broker.stalled = set()
     [warning] = hub.wait(60)
-    assert warning.startswith("⚠ No word of /tell box:project")
+    assert warning == "⚠ The link to box broke, so your /tell may or may not have been done."
     hub.broker.stalled = set()
     assert (hub.wait(60), heard(box)) == ([], [])
 
@@ -118,3 +120,31 @@ def test_an_order_that_has_arrived_outlives_a_kill_and_happens_once(hub, box, ki
     locals()[killed].restart_desk()
     box.driver.deaf = set()
     assert (hub.wait(15), heard(box)) == (["✓ box:project has your message."], ["go"])
+
+
+def test_a_stop_that_its_machine_never_heard_claims_nothing_and_denies_nothing(hub, box):
+    hook = box.fire(p.bash())
+    hub.broker.cut_off = {"box"}
+    assert hub.say("/stop box:project") + hub.wait(15) == []
+    assert "your /stop may or may not have been done" in "".join(hub.wait(15))
+    hub.broker.cut_off = set()
+    hub.wait(10)
+    assert (hook.is_running, store.is_stopped(box.journal, "s1")) == (True, False)
+
+
+def test_a_stop_overtakes_an_answer_that_has_yet_to_leave(hub, box):
+    hook = box.fire(p.bash())
+    hub.broker.cut_off = {"hub"}
+    hub.react(hook.message)
+    hub.say("/stop box:project")
+    hub.broker.cut_off = set()
+    assert "Your answer did not arrive" in hub.wait(1)[0]
+    assert (hook.output, hook.prompt.why) == (None, "stopped")
+
+
+def test_a_file_with_an_odd_ending_arrives_without_one(hub, box, monkeypatch):
+    monkeypatch.setattr(mimetypes, "guess_extension", lambda _: ".~")
+    files = (File("old", "application/x-trash", 3),)
+    hub.say("/tell box:project Look.", has_attachment=True, files=files)
+    [(_, note)] = box.driver.heard
+    assert [(Path(path).suffix, Path(path).read_bytes()) for path in note.files] == [("", b"old")]

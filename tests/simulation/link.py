@@ -215,5 +215,5 @@ class LinkHistory(History):
 
     def _must_answer(self, letter, reply):
         prompt = letter.tag and self._world.journal.tagged(letter.tag)
-        is_refused = prompt and prompt.machine in self._world.joined.silent
+        is_refused = prompt and prompt.machine in self._world.remote.silent
         return not is_refused and super()._must_answer(letter, reply)

@@ -58,7 +58,7 @@ class AsHub(Machines):
         self._fleet = fleet
 
     def start(self, services, config):
-        self._fleet.joined = services.joined
+        self._fleet.remote = services.remote
         return Hub(services, self._fleet.broker.wire(HUB))
 
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from adapters.clients.claude_code.payloads import PayloadError
-from relay_fsm.core.events import Failed, Faulted, Why
+from relay_fsm.core.events import Failed, Faulted, Opened, Why
 from relay_fsm.journal import upkeep
 from relay_fsm.journal.database import JournalError
 from relay_fsm.ui.explorer import PAGE_SIZE
@@ -113,3 +113,14 @@ def test_the_advice_goes_by_the_names_that_the_relay_records(name):
 def test_an_unreadable_payload_and_each_kind_of_journal_error_have_advice():
     for error in (PayloadError, JournalError, *JournalError.__subclasses__()):
         assert advice(error.__name__) != UNFORESEEN, error
+
+
+def test_a_joined_machines_prompt_is_listed_with_it_and_has_a_page(ui, world):
+    own = answered(world, bash(), 5, "y").prompt
+    opened = Opened(*own[2 : 2 + len(Opened._fields)])._replace(machine="box")
+    with world.journal.write() as writer:
+        writer.open("abc@box", opened, {})
+        writer.append("abc@box", Failed(Why.ERROR))
+    assert [row[1] for row in ui.rows("/history")] == ["box:project", "project"]
+    link = re.search(r'href="(/prompt/abc[^"]*)"', ui.http.get("/history").text)[1]
+    assert "Bash permission in box:project" in text_of(ui.http.get(link).text)

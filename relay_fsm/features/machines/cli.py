@@ -17,7 +17,7 @@ from . import broker, codes, roster, subjects
 from .config import MachinesConfig, host_and_port, split, without_login
 from .keys import Keys
 from .roster import Membership, Roster
-from .standing import standings
+from .statuses import statuses
 from .wire import HUB
 
 _NONE_YET = "No machine has been added. `relay-fsm machines add NAME` adds one."
@@ -83,7 +83,7 @@ def add(name: str, address: str | None, listen: str | None) -> None:
 def list_(as_json: bool) -> None:
     """Show each machine, and whether it is connected."""
     with _hub() as (home, _):
-        found = standings(home)
+        found = statuses(home)
     if as_json:
         click.echo(json.dumps([one._asdict() for one in found]))
         return

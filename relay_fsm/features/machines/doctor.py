@@ -7,7 +7,7 @@ from relay_fsm.config import Config
 from relay_fsm.home import Home
 from . import roster
 from .config import MachinesConfig
-from .standing import standings
+from .statuses import statuses
 
 
 def check_hub(home: Home, config: Config) -> Iterator[Finding]:
@@ -21,7 +21,7 @@ def check_hub(home: Home, config: Config) -> Iterator[Finding]:
     from .probe import examine  # someone with one computer loads none of what it needs
 
     yield examine(home, found, MachinesConfig(config).nats_url)
-    for one in standings(home):
+    for one in statuses(home):
         advice = "" if one.connected or one.trouble else " Run `relay-fsm doctor` there."
         status = Status.OK if one.connected else Status.WARN  # it may only be switched off
         yield Finding("machine", status, f"{one.name}: {one.words}{advice}")

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 from relay_fsm.cli.status import Section
 from relay_fsm.home import Home
-from .standing import Standing, standings
+from .statuses import MachineStatus, statuses
 
 
 def status(home: Home) -> Section | None:
-    if not (found := _standings(home)):
+    if not (found := _statuses(home)):
         return None
     lines = [f"Machines: {len(found)}", *(f"  {one.name}: {one.words}" for one in found)]
     return Section(lines, {"machines": [one._asdict() for one in found]})
@@ -17,10 +17,10 @@ def status(home: Home) -> Section | None:
 def card(home: Home) -> str:
     from relay_fsm.ui import cards  # it needs the dashboard's extra
 
-    return cards.render(__package__, machines=found) if (found := _standings(home)) else ""
+    return cards.render(__package__, machines=found) if (found := _statuses(home)) else ""
 
 
-def _standings(home: Home) -> list[Standing]:
+def _statuses(home: Home) -> list[MachineStatus]:
     with suppress(OSError, ValueError):  # a damaged list, which `doctor` explains
-        return standings(home)
+        return statuses(home)
     return []

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 class Joined(ChannelSpec):
     title = "a hub"
+    is_elsewhere = True
 
     def open(self, home: Home, config: Config) -> "Channel":
         from .no_chat import NoChat

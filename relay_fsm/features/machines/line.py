@@ -24,7 +24,7 @@ SLACK = 1.0  # a message that seems to come from further ahead than this shows t
 class Line:
     def __init__(self) -> None:
         self.written = -math.inf  # by our clock, the earliest time for the last that counted
-        self.is_hailed = False  # the peer has yet to learn our epoch, or that we have theirs
+        self.is_hailed = True  # the peer has yet to learn our epoch, or that we have theirs
         self._epoch = _new_epoch()
         self._peer_epoch = ""
         self._leads: deque[float] = deque(maxlen=3)  # each is the least that their clock is ahead
@@ -74,7 +74,7 @@ class Line:
         if stamp.follows != self._last_counted or stamp.your_time > now + SLACK:
             self.restart()
             return False
-        self._last_counted, self.written = stamp.number, stamp.your_time
+        self._last_counted, self.written = stamp.number, max(self.written, stamp.your_time)
         return True
 
     def restart(self) -> None:
@@ -92,6 +92,17 @@ class Line:
         except BaseException:
             self.restart()
             raise
+
+
+class Naps:
+    """A silence says nothing of the peer if it is we who have been away."""
+
+    def __init__(self, now: float) -> None:
+        self._last_look = now
+
+    def has_slept(self, now: float) -> bool:
+        before, self._last_look = self._last_look, now
+        return now > before + SILENCE
 
 
 def latest_time(stamp: Stamp, now: float) -> float:

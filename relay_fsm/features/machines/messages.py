@@ -5,6 +5,8 @@ notifications are the exception: each is sent once. Times are by the sender's cl
 """
 
 import json
+import re
+from enum import StrEnum, auto
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat
@@ -18,6 +20,7 @@ from relay_fsm.library.notifying import LONGEST_NOTIFICATION
 PROTOCOL = 1  # raised by any change that the other end could not pass over
 
 MOST_ITEMS = 100  # of each sort, in a message to the hub
+LARGEST_TEXT = 3_000_000  # characters of one prompt, which a message can spell in twice as many
 
 
 def _cut_to(length: int) -> BeforeValidator:
@@ -29,6 +32,10 @@ def _cut_to(length: int) -> BeforeValidator:
     return BeforeValidator(cut)
 
 
+def _plain_suffix(value: Any) -> str:
+    return value if isinstance(value, str) and re.fullmatch(r"\.[\w+.-]{1,20}", value) else ""
+
+
 T = TypeVar("T")
 E = TypeVar("E", bound="Envelope")
 
@@ -36,6 +43,7 @@ Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,128}$")]
 IdOrNone = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{0,128}$")]
 Name = Annotated[str, _cut_to(200)]
 Sentence = Annotated[str, _cut_to(1000)]
+Suffix = Annotated[str, BeforeValidator(_plain_suffix)]  # of a file's name
 Seconds = Annotated[float, Field(ge=0, le=LONGEST_WAIT)]
 Serial = Annotated[int, Field(ge=0, lt=2**53)]
 Few = Annotated[list[T], Field(max_length=MOST_ITEMS)]
@@ -51,11 +59,18 @@ class Ending(Model):
     error: Name = ""
 
 
+class Result(StrEnum):
+    DONE = auto()
+    FAILED = auto()
+    REFUSED = auto()  # in a whole sentence
+    UNKNOWN = auto()
+
+
 class Outcome(Model):
     """Of an order or a notification."""
 
     id: Serial
-    is_done: bool = False
+    result: Result
     detail: Sentence = ""
 
 
@@ -92,8 +107,8 @@ class Report(Model):
     is_settled: bool = False
     needs_alert: bool = False
     # As JSON, and only once the phone needs them.
-    request: str = ""
-    context: str = ""
+    request: Annotated[str, Field(max_length=LARGEST_TEXT)] = ""
+    context: Annotated[str, Field(max_length=LARGEST_TEXT)] = ""
 
     @property
     def is_over(self) -> bool:
@@ -136,15 +151,22 @@ class Notification(Model):
     until: FiniteFloat
 
 
+class Move(Model):
+    """The owner has moved the away switch there."""
+
+    is_away: bool
+    until: FiniteFloat
+
+
 class Up(Model):
     seq: Serial = 0  # every prompt is reported as of this event, or a later one
-    has_more: bool = False  # which did not fit
+    has_more: bool = False  # it has yet to report some that the hub may take to be open
     reports: Few[Report] = []
     unknown: Few[Id] = []  # prompts that it has no record of, as in a new container
     sessions: Few[SessionReport] | None = None  # all that are open, if that has changed
     outcomes: Few[Outcome] = []
     notifications: Few[Notification] = []
-    away: bool | None = None  # the owner has moved the switch there
+    away: Move | None = None
 
     @property
     def has_news(self) -> bool:
@@ -175,6 +197,10 @@ class Ruling(Model):
     answer: Reading | None = None
     is_told: bool = False
 
+    @property
+    def awaits_word(self) -> bool:
+        return self.ending is None or self.answer is not None
+
 
 class Instruction(Model):
     """An order."""
@@ -184,7 +210,7 @@ class Instruction(Model):
     session: IdOrNone
     project: Sentence  # for a new session
     text: Any
-    files: list[tuple[Annotated[str, Field(pattern=r"^(\.[\w+.-]+)?$")], str]]  # ending, Base64
+    files: list[tuple[Suffix, str]]  # in Base64
     until: FiniteFloat
 
 
@@ -234,8 +260,8 @@ class ToMachine(Envelope):
     body: Down
 
 
-class Mismatch(Exception):
-    """The message cannot be read by this version."""
+class Unreadable(Exception):
+    """The message is of another protocol, or breaks this one."""
 
     def __init__(self, version: str) -> None:
         self.version = version
@@ -246,7 +272,7 @@ def encode(envelope: Envelope) -> bytes:
 
 
 def decode(data: bytes, kind: type[E]) -> E:
-    version = "unknown"
+    version = ""
     try:
         document = json.loads(data)
         heading = Heading.model_validate(document)
@@ -255,4 +281,4 @@ def decode(data: bytes, kind: type[E]) -> E:
             return kind.model_validate(document)
     except (ValueError, RecursionError):
         pass  # its words could quote a prompt
-    raise Mismatch(version)
+    raise Unreadable(version)

@@ -68,10 +68,9 @@ def report_of(prompt: Prompt, error: str) -> Report:
     )
 
 
-def needs_text(prompt: Prompt) -> bool:
-    """The text of a prompt that the phone has no use for never leaves its computer."""
-    is_alerted = prompt.alerted and not (prompt.is_shown or prompt.settled)
-    return prompt.state is State.SENDING or is_alerted
+def is_alerted(prompt: Prompt) -> bool:
+    """Whether the owner is to hear what stands at its dialog, which the phone has not shown."""
+    return prompt.alerted and not (prompt.is_shown or prompt.settled)
 
 
 def after_ruling(prompt: Prompt, ruling: Ruling, hub_time: float) -> Iterator[e.Event | Answer]:
@@ -126,9 +125,9 @@ def after_report(copy: Prompt, report: Report) -> Iterator[e.Event]:
         yield e.Settled(report.delivery in (Delivery.OVERRULED, Delivery.PREEMPTED))
 
 
-def after_loss(copy: Prompt, ending: e.Ending) -> Iterator[e.Event]:
+def after_loss(copy: Prompt, why: Why) -> Iterator[e.Event]:
     """Its machine will never say more of it."""
-    yield ending
+    yield e.Quieted(why)
     yield e.Missed() if copy.delivery is Delivery.IN_TRANSIT else e.Doubted()
     yield e.Settled()
 

@@ -45,7 +45,7 @@ async def _try(roster: Roster, nats_urls: Sequence[str]) -> Finding:
             stream = subjects.stream(machine.id)
             await client.jetstream(timeout=GRACE).consumer_info(stream, Direction.UP)
     except FAILURES as failure:
-        return Finding("broker", Status.FAIL, troubles.at_hub(nats_urls, failure, is_connected))
+        return Finding("broker", Status.FAIL, troubles.of_hub(nats_urls, failure, is_connected))
     finally:
         await client.close()
     place = f"is at {troubles.places(nats_urls)}" if nats_urls else f"listens at {roster.listen}"

@@ -6,6 +6,7 @@ from relay_fsm import registry
 from relay_fsm.adapters import system
 from relay_fsm.config import Config
 from relay_fsm.desk.features import Feature, Services
+from relay_fsm.journal.store import Journal
 from . import roster
 from .config import MachinesConfig
 
@@ -27,6 +28,13 @@ def start(services: Services, config: Config) -> Feature:
     return uplink
 
 
+def forget_hubs(journal: Journal) -> None:
+    """What happens in a computer's own chat is no hub's business, even if it joins one again."""
+    if journal.db.execute("SELECT 1 FROM hub_cursor").fetchall():
+        with journal.write():
+            journal.db.execute("DELETE FROM hub_cursor")
+
+
 class HubOnDemand(Feature):
     """Any desk with a chat becomes a hub once a machine is added."""
 
@@ -34,12 +42,14 @@ class HubOnDemand(Feature):
         self._services, self._config = services, config
         self._hub: Feature | None = None
         self._is_closed = False
+        forget_hubs(services.journal)
         # The last machine may have been removed while no desk ran.
         self._has_leftovers = any(prompt.machine for prompt in services.journal.live())
 
     def collect(self, now: float) -> None:
         home = self._services.journal.home
-        if not (self._hub or self._is_closed) and (self._has_leftovers or roster.is_hub(home)):
+        is_needed = roster.is_hub(home)
+        if not (self._hub or self._is_closed) and (is_needed or self._has_leftovers):
             from .hub import Hub
             from .transport import open_hub
 
@@ -47,6 +57,9 @@ class HubOnDemand(Feature):
             self._hub = Hub(self._services, open_hub(home, self._config, wake, self._services.log))
         if self._hub:
             self._hub.collect(now)
+            self._has_leftovers = False
+        if not (is_needed or self._services.remote.names):
+            self._end()
 
     def step(self, now: float) -> None:
         if self._hub:
@@ -54,11 +67,14 @@ class HubOnDemand(Feature):
 
     def reconfigure(self, config: Config) -> None:
         before, self._config = self._config, config
-        if self._hub and MachinesConfig(before).nats_url != MachinesConfig(config).nats_url:
-            self._hub.close()
-            self._hub = None
+        if MachinesConfig(before).nats_url != MachinesConfig(config).nats_url:
+            self._end()
 
     def close(self) -> None:
-        hub, self._hub, self._is_closed = self._hub, None, True
+        self._is_closed = True
+        self._end()
+
+    def _end(self) -> None:
+        hub, self._hub = self._hub, None
         if hub:
             hub.close()

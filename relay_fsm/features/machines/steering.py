@@ -1,16 +1,15 @@
-"""Sessions and orders across the link.
+"""Other machines' sessions and orders, at the hub.
 
 The hub keeps a copy of each machine's sessions, so that the owner's words find them as they find
-its own. An order for one is handed to its machine once, and placed there like any other.
+its own. An order for one is handed to its machine once, where `steered` takes it.
 """
 
-from base64 import b64decode, b64encode
+from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 
 from relay_fsm.core.display.safety import snippet
-from relay_fsm.features.sessions import listing, rules, store, wording
-from relay_fsm.features.sessions.driver import Driver
+from relay_fsm.features.sessions import store, wording
 from relay_fsm.features.sessions.machines import (
     ORDER_LIFE,
     Change,
@@ -24,13 +23,10 @@ from relay_fsm.features.sessions.machines import (
     Step,
     Verb,
 )
-from relay_fsm.features.sessions.orders import save_files
-from relay_fsm.features.sessions.placing import Placing
-from relay_fsm.features.sessions.rules import Refusal
-from relay_fsm.journal.queries import Queries, Slot
+from relay_fsm.journal.queries import Queries
 from relay_fsm.journal.store import Journal, Writer
 from . import mirror
-from .messages import MOST_ITEMS, Instruction, Outcome, SessionReport
+from .messages import Instruction, Outcome, Result, SessionReport
 from .wire import LARGEST_DOWN
 
 DETAIL_SHOWN = 400  # characters
@@ -48,66 +44,6 @@ _WAYS = {
     Phase.STOPPED: (Change.STOP_ASKED, Change.IDLED),
     Phase.CLOSED: (Change.CLOSED,),
 }
-
-
-# On the machine.
-
-
-def reports_of(sessions: Sequence[Session], drivers: Mapping[str, Driver]) -> list[SessionReport]:
-    return [
-        SessionReport(**session._asdict(), latest_words=listing.latest_words(session, drivers))
-        for session in sessions[-MOST_ITEMS:]
-    ]
-
-
-def place(
-    writer: Writer, journal: Journal, placing: Placing, order: Instruction, hub_time: float
-) -> Outcome | None:
-    """Return its outcome, if that is known at once."""
-    # The files come with it, so there is nothing to fetch.
-    files = [("", "", 0)] * len(order.files)
-    details = store.Details(
-        name="", text=order.text, files=files, folder="", turn=None, origin=order.id
-    )
-    try:
-        if hub_time >= order.until:
-            raise Refusal(wording.OVERDUE)
-        placed = _placed(writer, journal, placing, order, details)
-    except Refusal as refusal:
-        return Outcome(id=order.id, detail=str(refusal))
-    save_files(writer, journal.home, placed, [(x, b64decode(data)) for x, data in order.files])
-    return None
-
-
-def _placed(
-    writer: Writer, journal: Journal, placing: Placing, order: Instruction, details: store.Details
-) -> int:
-    if order.verb is Verb.NEW:
-        return placing.new(writer, order.project, details)
-    session = store.session(journal, order.session)
-    if session and order.verb is Verb.RESUME:
-        return placing.resume(writer, session, rules.marked_name(session), details)
-    if session is None or session.phase is Phase.CLOSED:
-        raise Refusal(wording.CLOSED)
-    return placing.steer(writer, order.verb, session, details)
-
-
-def outcomes(journal: Journal, awaited: Sequence[int]) -> Iterator[Outcome]:
-    """Of the orders that the hub waits for. The others that are over need no more telling."""
-    lost = set(awaited)
-    for order in store.untold(journal):
-        details = store.details(journal, order)
-        origin = details.get("origin") if details else None
-        lost.discard(origin or 0)
-        if order.is_over and origin and origin in awaited:
-            detail = journal.attached(order.id, Slot.ANSWER) or ""
-            yield Outcome(id=origin, is_done=order.stage is Stage.DONE, detail=detail)
-        elif order.is_over:
-            journal.append(None, OrderMoved(order.id, Step.TOLD))
-    yield from (Outcome(id=origin, detail=wording.UNHEARD) for origin in sorted(lost))
-
-
-# At the hub.
 
 
 def follow(
@@ -135,10 +71,8 @@ def follow(
                 writer.append(None, SessionChanged(hub_id, change, since))
 
 
-def keep_words(words: dict[str, str], machine: str, reports: Sequence[SessionReport]) -> None:
-    for hub_id in [hub_id for hub_id in words if mirror.machine_of(hub_id) == machine]:
-        del words[hub_id]
-    words |= {mirror.at_hub(machine, report.id): report.latest_words for report in reports}
+def words_in(machine: str, reports: Sequence[SessionReport]) -> dict[str, str]:
+    return {mirror.at_hub(machine, report.id): report.latest_words for report in reports}
 
 
 def orders_by_machine(journal: Queries) -> dict[str, list[Order]]:
@@ -189,11 +123,23 @@ def _begin(journal: Journal, order: Order) -> Instruction | None:
 def conclude(writer: Writer, journal: Queries, machine: str, outcomes: Sequence[Outcome]) -> None:
     orders = orders_by_machine(journal).get(machine, []) if outcomes else []
     running = {order.id: order for order in orders if order.stage is Stage.RUNNING}
-    for outcome in outcomes:
-        if order := running.get(outcome.id):
-            detail = snippet(outcome.detail, DETAIL_SHOWN)
-            if outcome.is_done and order.verb is Verb.TELL:
-                writer.append(None, SessionChanged(order.session, Change.WOKEN))
-            elif outcome.is_done and order.verb is Verb.STOP:  # it does not know its own name
-                detail = detail.replace("/resume ", f"/resume {machine}:")
-            store.end(writer, order.id, Step.FINISHED if outcome.is_done else Step.FAILED, detail)
+    for outcome in (one for one in outcomes if one.id in running):
+        order, detail = running[outcome.id], snippet(outcome.detail, DETAIL_SHOWN)
+        match outcome.result:
+            case Result.DONE:
+                _finish(writer, order, store.session(journal, order.session), detail)
+            case Result.FAILED:
+                store.end(writer, order.id, Step.FAILED, detail)
+            case Result.REFUSED:
+                store.fail_in_words(writer, order.id, f"On {machine}: {detail}")
+            case Result.UNKNOWN:
+                store.fail_in_words(writer, order.id, wording.unheard(order.verb, machine))
+
+
+def _finish(writer: Writer, order: Order, copy: Session | None, detail: str) -> None:
+    if copy and order.verb is Verb.STOP:
+        detail = wording.after_stop(copy)  # which names it as the owner must
+    elif copy and order.verb is Verb.TELL:
+        for change in (Change.WOKEN, *_WAYS[copy.phase]):  # its turn may be over already
+            writer.append(None, SessionChanged(copy.id, change, copy.since))
+    store.end(writer, order.id, Step.FINISHED, detail)

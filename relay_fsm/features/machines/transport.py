@@ -45,7 +45,9 @@ class _HubEnd(Connection):
         with self._turn:
             try:
                 found, self._damage = roster.read(self._home), ""
-            except (OSError, ValueError) as error:
+            except OSError as error:  # which may pass, and is no reason to end anyone's prompts
+                found, self._damage = self._roster, str(error)
+            except ValueError as error:
                 found, self._damage = None, str(error)
             if found is not self._roster:
                 self._follow(found)
@@ -84,7 +86,7 @@ class _HubEnd(Connection):
             raise Obstacle(str(error)) from None
 
     def explain(self, failure: Exception, is_connected: bool) -> str:
-        return troubles.at_hub(self._urls, failure, is_connected)
+        return troubles.of_hub(self._urls, failure, is_connected)
 
     async def retire(self, js: JetStreamContext, lane: Lane) -> None:
         with suppress(*FAILURES):
@@ -112,4 +114,4 @@ class _MachineEnd(Connection):
         return self._joined.urls, self._keys
 
     def explain(self, failure: Exception, is_connected: bool) -> str:
-        return troubles.at_machine(self._joined, failure, is_connected)
+        return troubles.of_machine(self._joined, failure, is_connected)

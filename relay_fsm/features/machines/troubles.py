@@ -16,7 +16,7 @@ _CAUSES = {
 }
 
 
-def at_hub(nats_urls: Sequence[str], failure: Exception, is_connected: bool) -> str:
+def of_hub(nats_urls: Sequence[str], failure: Exception, is_connected: bool) -> str:
     if not nats_urls:
         return (
             f"The hub's nats-server does not work ({_cause(failure)}). It must be version 2.9 or "
@@ -31,7 +31,7 @@ def at_hub(nats_urls: Sequence[str], failure: Exception, is_connected: bool) -> 
     return f"{server} cannot be reached ({_cause(failure)}). Check `nats_url`."
 
 
-def at_machine(joined: Membership, failure: Exception, is_connected: bool) -> str:
+def of_machine(joined: Membership, failure: Exception, is_connected: bool) -> str:
     place, check = places(joined.urls), "Run `relay-fsm doctor` on the hub"
     if is_refusal(failure):
         return (

@@ -2,80 +2,64 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 
 from relay_fsm.config import Config
 from relay_fsm.core import events as e
 from relay_fsm.core.events import Role
 from relay_fsm.core.prompt import Answer, Prompt
-from relay_fsm.desk.features import Services
+from relay_fsm.desk.features import Feature, Services
 from relay_fsm.features.notify.service import SENDING_TIME, Notifier
-from relay_fsm.features.sessions import SessionsConfig, store
+from relay_fsm.features.sessions import SessionsConfig
 from relay_fsm.features.sessions.driver import Driver
-from relay_fsm.features.sessions.machines import Session
-from relay_fsm.features.sessions.placing import Placing
-from relay_fsm.journal import requests, switches
+from relay_fsm.journal import requests
+from relay_fsm.journal.database import JOURNAL_FAILURES
 from relay_fsm.journal.requests import OpenRequest
 from relay_fsm.journal.store import Writer
 from relay_fsm.ports import ChannelError, Link
-from . import messages, mirror, steering, wording
+from . import messages, mirror, wording
 from .backlog import Backlog
-from .line import SILENCE, Line, latest_time
-from .messages import (
-    Down,
-    Mismatch,
-    Notification,
-    Outcome,
-    Ruling,
-    SessionReport,
-    Status,
-    ToHub,
-    ToMachine,
-    Up,
-)
+from .line import SILENCE, Line, Naps, latest_time
+from .messages import Down, Notification, Result, Ruling, Status, ToHub, ToMachine, Unreadable, Up
+from .steered import Steered
+from .switches import Switches
 from .wire import HUB, Wire
 
 BEAT = 4.0  # under a quiet desk's own
 HURRIED_BEAT = 1.0  # while the hub needs to know that an unsent prompt still waits
 FIRST_WORD = 10.0  # for the hub to answer a desk that has just started
 
-HUB_AWAY = "hub_away"  # the flag for the hub's away switch, as it was last heard
+_CLOSED = ChannelError("The relay has stopped.", name="DeskStopped")
 
 
-class Uplink(Notifier):
-    """It passes notifications on under the same rules as any desk, but to the hub."""
-
+class Uplink(Feature):
     def __init__(
         self, services: Services, wire: Wire, hub: str, drivers: Mapping[str, Driver]
     ) -> None:
-        super().__init__(services)
-        self._summoned, self._log = services.summoned, services.log
+        self._journal, self._health, self._log = services.journal, services.health, services.log
+        self._summoned = services.summoned
         self._wire = wire
-        self._drivers = drivers
-        self._placing = Placing(self._journal, drivers)
         self._identity = self._journal.pseudonym(hub)
         self._line = Line()
+        self._naps = Naps(now := self._journal.clock())
         self._backlog = Backlog(self._journal, hub)
-        self._expected_by = self._journal.clock() + FIRST_WORD
-        self._last_step = self._journal.clock()
-        self._last_said = -math.inf
-        self._objection = ""  # why what the hub says is of no use
-        self._status: Status | None = None
-        self._wanted: set[str] = set()  # the held prompts that a reply is waiting for
-        # What the hub is owed, and what it was last told.
+        self._steered = Steered(self._journal, drivers)
+        self._switches = Switches(self._journal)
+        self._notifier = Notifier(services, self._pass_on)
         self._notifications: list[Notification] = []
-        self._refusals: dict[int, Outcome] = {}
-        self._told_outcomes: set[int] = set()
-        self._sessions: list[Session] = []
-        self._told_sessions: list[SessionReport] | None = None
-        self._told_away: bool | None = None
+        self._wanted: set[str] = set()  # the held prompts that a reply is waiting for
+        self._status: Status | None = None
+        self._objection = ""  # why what the hub says is of no use
+        self._expected_by = now + FIRST_WORD
+        self._last_said = -math.inf
+        self._had_more = False
 
     def reconfigure(self, config: Config) -> None:
-        self._placing.projects = SessionsConfig(config).projects
+        self._steered.placing.projects = SessionsConfig(config).projects
 
     def collect(self, now: float) -> None:
-        if now > self._last_step + SILENCE:  # it is we who have been away, as in a sleep
+        if self._naps.has_slept(now):
             self._expected_by = now + FIRST_WORD
-        self._last_step = now
         for _, data in self._wire.receive():
             self._hear(data, now)
         if self._line.is_confirmed and now >= self._expected_by:
@@ -84,23 +68,24 @@ class Uplink(Notifier):
         self._judge_health(now)
 
     def step(self, now: float) -> None:
-        super().step(now)
-        if self._wire.is_free(HUB) and (news := self._news(now)) is not None:
-            self._last_said = now
-            stamp = self._line.stamp(self._journal.clock())
-            envelope = ToHub(journal=self._identity, stamp=stamp, body=news)
-            self._wire.send(HUB, messages.encode(envelope))
+        self._notifier.step(now)
+        self.is_busy = self._notifier.is_busy
+        if self._wire.is_free(HUB):
+            self._speak(now)
 
     def close(self) -> None:
+        with suppress(*JOURNAL_FAILURES):  # a last word, as of the prompts that it has ended
+            self._speak(self._journal.clock())
         self._wire.close()
+        self._health.lost(_CLOSED, self._journal.clock())
 
     # What the hub says.
 
     def _hear(self, data: bytes, now: float) -> None:
         try:
             envelope = messages.decode(data, ToMachine)
-        except Mismatch as mismatch:
-            self._objection = wording.mismatch(mismatch.version, "The hub")
+        except Unreadable as unreadable:
+            self._objection = wording.unreadable("The hub", unreadable.version)
             self._expected_by = self._expected_by if self._line.is_confirmed else now
             return
         if envelope.journal not in ("", self._identity):
@@ -108,41 +93,29 @@ class Uplink(Notifier):
         elif self._line.admits(envelope.stamp, now):
             self._objection, self._expected_by = "", self._line.written + SILENCE
             with self._line.losing_on_failure():
-                self._take(envelope.body, latest_time(envelope.stamp, now))
+                self._record(envelope.body, latest_time(envelope.stamp, now))
 
-    def _take(self, said: Down, hub_time: float) -> None:
+    def _record(self, said: Down, hub_time: float) -> None:
         if said.status or said.instructions or said.rulings:
             # A power cut would end the hooks too, and one that takes an answer syncs.
             with self._journal.write(durable=False) as writer:
                 if said.status:
-                    self._follow_switches(writer, said.status, hub_time)
-                for order in said.instructions:  # first, so that a stop holds before it denies
-                    if refusal := steering.place(
-                        writer, self._journal, self._placing, order, hub_time
-                    ):
-                        self._refusals[order.id] = refusal
+                    self._switches.follow(writer, said.status, hub_time)
+                for order in said.instructions:  # first, so that a stop overtakes an answer
+                    self._steered.place(writer, order, hub_time)
                 for ruling in said.rulings:
                     self._follow(writer, ruling, hub_time)
-        for outcome in said.outcomes:
-            requests.respond(self._journal, outcome.id, outcome.is_done, outcome.detail or None)
+        for one in said.outcomes:
+            requests.respond(self._journal, one.id, one.result is Result.DONE, one.detail or None)
         self._status = said.status or self._status
         self._backlog.confirm(said.seq)
 
-    def _follow_switches(self, writer: Writer, status: Status, hub_time: float) -> None:
-        if writer.append(None, e.Flagged(HUB_AWAY, status.is_away)):
-            writer.append(None, e.Flagged(e.AWAY, status.is_away))
-        if (left := status.muted_until - hub_time) <= 0:
-            switches.unmute(writer, self._journal)
-        elif not math.isclose(left, switches.muted_for(self._journal, writer.now), abs_tol=2):
-            switches.mute(writer, self._journal, left)
-
     def _follow(self, writer: Writer, ruling: Ruling, hub_time: float) -> None:
+        prompt = self._journal.prompt(ruling.id)
+        self._backlog.note_ruling(ruling.id, prompt, ruling.awaits_word)
         self._wanted.discard(ruling.id)
-        if (prompt := self._journal.prompt(ruling.id)) is None:
-            self._backlog.disown(ruling.id)
+        if prompt is None:
             return
-        if not prompt.is_live and (ruling.ending is None or ruling.answer):
-            self._backlog.ask_again(prompt.id)
         if ruling.is_summoned:
             self._wanted.add(prompt.id)
         if ruling.tag and not prompt.is_shown:
@@ -165,7 +138,7 @@ class Uplink(Notifier):
         elif self._status is None or now >= self._line.written + SILENCE:
             return  # it is too early to say
         elif self._status.trouble:
-            error = ChannelError(wording.at_the_hub(self._status.trouble), name="ChannelDown")
+            error = ChannelError(f"At the hub: {self._status.trouble}", name="ChannelDown")
         else:
             if self._health.outage:
                 self._health.linked(Link.CONNECTED, now, set())
@@ -181,55 +154,34 @@ class Uplink(Notifier):
         notification = Notification(id=request.id, project=project, text=text, until=until)
         self._notifications.append(notification)
 
-    def _news(self, now: float) -> Up | None:
-        """None if there is no need to say anything."""
-        line = self._line
-        is_hurried = not line.is_confirmed or self._backlog.has_unsent
-        is_due = line.is_hailed or now >= self._last_said + (HURRIED_BEAT if is_hurried else BEAT)
-        if not line.is_open:
-            return Up() if is_due else None
-        if line.is_new:
-            self._backlog.start_again()
-            self._told_outcomes, self._told_sessions, self._told_away = set(), None, None
-        with line.losing_on_failure():
-            outcomes = self._new_outcomes()
-            batch = self._backlog.take()
-            news = Up(
-                **batch._asdict(),
-                sessions=self._changed_sessions(is_due, must_say=bool(outcomes)),
-                outcomes=outcomes,
-                notifications=self._notifications if line.is_confirmed else [],
-                away=self._moved_switch(),
-            )
-        self._notifications = self._notifications[len(news.notifications) :]
-        return news if is_due or news.has_news else None
+    def _speak(self, now: float) -> None:
+        is_hurried = not self._line.is_confirmed or self._backlog.has_unsent
+        is_beat = now >= self._last_said + (HURRIED_BEAT if is_hurried else BEAT)
+        is_due = is_beat or self._line.is_hailed
+        with self._line.losing_on_failure():
+            news = self._news(now, is_due) if self._line.is_open else Up(has_more=True)
+        if is_due or news.has_news or (self._had_more and not news.has_more):
+            self._last_said, self._had_more = now, news.has_more
+            stamp = self._line.stamp(self._journal.clock())
+            envelope = ToHub(journal=self._identity, stamp=stamp, body=news)
+            self._wire.send(HUB, messages.encode(envelope))
 
-    def _new_outcomes(self) -> list[Outcome]:
-        if self._status is None or not self._line.is_confirmed:
-            return []
-        awaited = self._status.awaited
-        self._refusals = {id: one for id, one in self._refusals.items() if id in awaited}
-        self._told_outcomes &= set(awaited)
-        found = {one.id: one for one in steering.outcomes(self._journal, awaited)} | self._refusals
-        new = [one for one in found.values() if one.id not in self._told_outcomes]
-        del new[messages.MOST_ITEMS :]
-        self._told_outcomes |= {one.id for one in new}
-        return new
-
-    def _changed_sessions(self, is_due: bool, must_say: bool) -> list[SessionReport] | None:
-        """Their latest words have to be looked up, so those alone wait for a beat."""
-        seen, self._sessions = self._sessions, store.live(self._journal)
-        if not (is_due or must_say or seen != self._sessions):
-            return None
-        reports = steering.reports_of(self._sessions, self._drivers)
-        before, self._told_sessions = self._told_sessions, reports
-        return reports if must_say or reports != before else None
-
-    def _moved_switch(self) -> bool | None:
-        is_away = self._journal.flag(e.AWAY)
-        moved = None if is_away == self._journal.flag(HUB_AWAY) else is_away
-        before, self._told_away = self._told_away, moved
-        return None if moved == before else moved
+    def _news(self, now: float, is_due: bool) -> Up:
+        if self._line.is_new:
+            for part in (self._backlog, self._steered, self._switches):
+                part.start_again()
+        batch, sessions = self._backlog.take(now), self._steered.new_sessions(is_due)
+        if not (self._status and self._line.is_confirmed):
+            # The hub has yet to say what it takes to be open, and what is sent once must wait.
+            return Up(**batch._replace(has_more=True)._asdict(), sessions=sessions)
+        notifications, self._notifications = self._notifications, []
+        return Up(
+            **batch._asdict(),
+            sessions=sessions,
+            outcomes=self._steered.new_outcomes(self._status.awaited),
+            notifications=notifications,
+            away=self._switches.new_move(now),
+        )
 
 
 def _record_showing(writer: Writer, prompt: Prompt) -> None:

@@ -1,5 +1,7 @@
 """Passing notifications on, or saying why not."""
 
+from collections.abc import Callable
+
 from relay_fsm.core.allowance import Allowance
 from relay_fsm.core.display.safety import snippet
 from relay_fsm.desk.features import Feature, Services
@@ -13,9 +15,13 @@ PROJECT_SHOWN = 60  # characters
 
 TOO_MANY = f"The limit is {MOST_A_MINUTE} notifications a minute."
 
+PassOn = Callable[[OpenRequest, str, str], None]  # with its project and its text
+
 
 class Notifier(Feature):
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, pass_on: PassOn | None = None) -> None:
+        """A joined machine has a way of its own to pass one on."""
+        self._pass_on = pass_on or self._say
         self._journal, self._outbox = services.journal, services.outbox
         self._health = services.health
         self._allowance = Allowance(MOST_A_MINUTE)
@@ -52,7 +58,7 @@ class Notifier(Feature):
             _, fields = stored
             self._pass_on(request, fields["project"], fields["text"])
 
-    def _pass_on(self, request: OpenRequest, project: str, text: str) -> None:
+    def _say(self, request: OpenRequest, project: str, text: str) -> None:
         self._outbox.notices.say_for_agent(
             text,
             Responded(request.id, True),

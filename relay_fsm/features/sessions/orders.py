@@ -45,7 +45,7 @@ class Orders:
     def __init__(self, services: Services, drivers: Mapping[str, Driver]) -> None:
         self._journal, self._jobs = services.journal, services.jobs
         self._channel, self._notices = services.channel, services.outbox.notices
-        self._joined = services.joined
+        self._remote = services.remote
         self._drivers = drivers
         self._working: set[int] = set()  # orders with a job under way
         self._not_before: dict[tuple[int, Stage], float] = {}  # of their next try
@@ -86,12 +86,12 @@ class Orders:
                 if not self._channel.chat.is_elsewhere and self._is_due(order, now, NOTICE_LIFE):
                     self._tell(order)
             case Stage.RUNNING if machine:
-                self._await_machine(order, machine, now)
+                self._await_machine(order, machine, session, now)
             case Stage.RUNNING if session and order.verb is Verb.STOP:
                 self._await_stop(order, session, now)
             case Stage.RUNNING:  # and its job died with an earlier desk
                 self._conclude(order, Step.FAILED, wording.INTERRUPTED)
-            case _ if self._joined.is_out_of_reach(machine):
+            case _ if self._remote.is_out_of_reach(machine):
                 self._conclude(order, Step.FAILED, wording.OUT_OF_REACH)
             case _ if why := self._obstacle(order, session, now):
                 self._conclude(order, Step.FAILED, why)
@@ -188,10 +188,12 @@ class Orders:
                 text = wording.stopping(self._name(order), is_blocked)
                 self._notices.say(text, quiet=not is_blocked)
 
-    def _await_machine(self, order: Order, machine: str, now: float) -> None:
-        if self._joined.is_out_of_reach(machine):
-            self._conclude(order, Step.FAILED, wording.UNHEARD)
-        elif order.verb is Verb.STOP and self._is_slow(order, now):
+    def _await_machine(self, order: Order, machine: str, copy: Session | None, now: float) -> None:
+        is_held = order.verb is Verb.STOP and copy is not None and copy.is_held
+        if self._remote.is_out_of_reach(machine):
+            with self._journal.write() as writer:
+                store.fail_in_words(writer, order.id, wording.unheard(order.verb, machine))
+        elif is_held and self._is_slow(order, now):
             self._notices.say(wording.stopping(self._name(order)), quiet=True)
 
     def _is_slow(self, stop: Order, now: float) -> bool:
@@ -201,7 +203,8 @@ class Orders:
     def _tell(self, order: Order) -> None:
         name, detail = self._name(order), self._journal.attached(order.id, Slot.ANSWER) or ""
         is_done = order.stage is Stage.DONE
-        text = (wording.done if is_done else wording.failed)(order.verb, name, detail)
+        text = self._journal.attached(order.id, Slot.MESSAGE)
+        text = text or (wording.done if is_done else wording.failed)(order.verb, name, detail)
         # A reply to the receipt goes the same way as the reply that it is for.
         details = store.details(self._journal, order)
         turn = self._journal.prompt(details["turn"]) if details and is_done else None

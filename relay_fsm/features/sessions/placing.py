@@ -28,7 +28,7 @@ class Placing:
         name = names.get(session.id, session.project)
         if verb is Verb.TELL and not session.listens:
             raise Refusal(wording.not_listening(name, session.is_headless))
-        if verb is Verb.STOP:
+        if verb is Verb.STOP and not session.machine:
             self._hold(writer, session, name)
         return place(writer, Ordered(verb, session.id), _for(details, name, session.machine))
 
@@ -60,10 +60,7 @@ class Placing:
         ]
 
     def _hold(self, writer: Writer, session: Session, name: str) -> None:
-        """From this commit on, no tool starts. On another machine, none that has to ask."""
-        if session.machine:
-            orders.deny(writer, self._journal, {session.id})
-            return
+        """From this commit on, no tool starts."""
         look = self._drivers[session.client].look(session)
         notes = store.notes_for(self._journal, session.id)
         # Only its client can say that it is idle, and it is not if it is about to be woken.

@@ -82,7 +82,7 @@ def names(sessions: Sequence[Session]) -> dict[str, str]:
 
     def shortest(session: Session) -> str:
         base = _base(session)
-        marked = (f"{base}-{session.id[:length]}" for length in range(3, len(session.id)))
+        marked = (f"{base}-{session.id[:length]}" for length in range(3, len(session.id[:9])))
         unique = (name for name in (base, *marked) if named(name, sessions) == session)
         return next(unique, f"{base}-{session.id}")
 

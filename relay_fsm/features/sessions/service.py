@@ -1,5 +1,6 @@
 """Sessions at the desk: following them, and turning the owner's words into orders."""
 
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import astuple
 from functools import partial
@@ -12,7 +13,7 @@ from relay_fsm.core.routing import Remark
 from relay_fsm.core.routing.doubts import FRESH
 from relay_fsm.desk.features import Feature, Response, Services
 from relay_fsm.journal.store import Writer
-from . import SessionsConfig, listing, rules, store, wording
+from . import SessionsConfig, listing, projects, rules, store, wording
 from .driver import Driver
 from .listing import Row
 from .machines import ORDER, SESSION, Session, Verb
@@ -29,7 +30,7 @@ class Steering(Feature):
         self._journal, self._notices = services.journal, services.outbox.notices
         self._chat = services.channel.chat
         self._drivers = drivers
-        self._joined = services.joined
+        self._remote = services.remote
         self._placing = Placing(services.journal, drivers)
         self._orders = Orders(services, drivers)
         self._seq = -1
@@ -137,6 +138,9 @@ class Steering(Feature):
 
     def _new(self, writer: Writer, call: Call, remark: Remark) -> None:
         machine, project = self._machine_in(call.name)
+        is_unknown = ":" in project and not projects.find(project, self._placing.projects)
+        if is_unknown and self._remote.names and not machine:
+            raise Refusal(wording.which_machine(sorted(self._remote.names)))
         self._placing.new(writer, project, _details(Verb.NEW, None, call.text, remark), machine)
 
     def _resume(self, writer: Writer, call: Call, remark: Remark) -> None:
@@ -153,14 +157,14 @@ class Steering(Feature):
     def _machine_in(self, name: str) -> tuple[str, str]:
         """The joined machine that a name begins with, if any, and the rest of it."""
         machine, colon, rest = name.partition(":")
-        if not (colon and (machine := machine.casefold()) in self._joined.names):
+        if not (colon and (machine := machine.casefold()) in self._remote.names):
             return "", name
-        if machine in self._joined.silent:
+        if machine in self._remote.silent:
             raise Refusal(core_wording.out_of_reach(machine))
         return machine, rest
 
     def _rows(self, sessions: list[Session]) -> list[Row]:
-        return listing.rows(sessions, self._drivers, self._joined.latest_words)
+        return listing.rows(sessions, self._drivers, ChainMap(*self._remote.latest_words.values()))
 
     def _session_of(self, session_id: str, now: float) -> Session | None:
         session = store.session(self._journal, session_id)

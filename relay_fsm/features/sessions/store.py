@@ -125,6 +125,12 @@ def end(writer: Writer, order: int, step: Step, detail: str) -> None:
         writer.attach(order, Slot.ANSWER, detail)
 
 
+def fail_in_words(writer: Writer, order: int, message: str) -> None:
+    """With the whole of what the owner is to be told."""
+    if writer.append(None, m.OrderMoved(order, Step.FAILED)):
+        writer.attach(order, Slot.MESSAGE, message)
+
+
 def note_of(journal: Journal, order: Order) -> Note | None:
     found = details(journal, order)
     paths = tuple(sorted(map(str, files_of(journal.home, order))))

@@ -12,6 +12,7 @@ LISTED = 20
 _PROJECTS = "the key `projects` in config.json, which `relay-fsm setup` can fill"
 
 NO_PROJECTS = f"Not started: sessions start only in the folders under {_PROJECTS}. It is empty."
+NOT_KNOWN = "Nothing was done: that session is no longer known here."
 STARTING = "Nothing was done: a session is starting there. Wait for its ✓, and see /sessions."
 TOO_LARGE = f"Not sent: a file can be {LARGEST_FILE >> 20} MB at most."
 
@@ -40,7 +41,6 @@ UNCONFIRMED = "its program does not say. It will start no other tool until your 
 LIFTED = "someone has typed to it since, which lifts the stop."
 UNEXPECTED = "something went wrong. On the computer, desk.log says what."
 OUT_OF_REACH = "its machine is out of reach."
-UNHEARD = "the link to its machine broke, so it may or may not have been done. See /sessions."
 NOT_SAVED = "the file could not be saved on the computer."
 
 
@@ -61,6 +61,15 @@ def which_project(names: Sequence[str]) -> str:
         f"Not started: that is not exactly one folder under {_PROJECTS}. "
         f"Give one of these, or a path from one: {listing}"
     )
+
+
+def which_machine(names: Sequence[str]) -> str:
+    listing = ", ".join([*names[:LISTED], *_more(len(names))])
+    return f"Not started: no machine has that name. These have joined: {listing}"
+
+
+def unheard(verb: Verb, machine: str) -> str:
+    return f"⚠ The link to {machine} broke, so your /{verb} may or may not have been done."
 
 
 def still_open(name: str) -> str:
@@ -103,8 +112,6 @@ def done(verb: Verb, name: str, detail: str) -> str:
 
 
 def failed(verb: Verb, name: str, why: str) -> str:
-    if why == UNHEARD:
-        return f"⚠ No word of /{verb} {name}: {why}"
     return f"⚠ {_NOT_DONE[verb].format(name)}: {why or ERASED}"
 
 
