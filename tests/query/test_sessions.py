@@ -42,6 +42,7 @@ def test_status_shows_what_the_client_shows_now(relay, world):
         "state": "idle",
         "since": world.now,
         "words": "All **done**.",
+        "agent": "",
     }
 
 
@@ -95,5 +96,6 @@ def test_the_view_has_closed_sessions_too(relay, world):
             "since": opened + 5,
             "opened": opened,
             "background": 1,
+            "machine": "",
         }
     ]
