@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from relay_fsm.adapters import system
+
 DEFAULT = "~/.config/signal-plugin-cc"
 
 
@@ -33,22 +35,14 @@ class Home:
 
     def secure(self) -> None:
         """Refuse another user's home, and close ours to everyone else."""
-        if self.root.stat().st_uid != os.getuid():
+        if not system.is_ours(self.root):
             raise HomeError(f"{self.root} belongs to another user")
         self.run.mkdir(mode=0o700, exist_ok=True)
-        folders = (self.root, self.run)
-        for path in (*folders, self.config, self.relay_log, self.daemon_log):
+        for path in (self.root, self.run, self.config, self.relay_log, self.daemon_log):
             if self.is_loose(path):
-                path.chmod(0o700 if path in folders else 0o600)
+                system.close_to_others(path)
 
     def is_loose(self, path: Path) -> bool:
         """Whether it is open to other users, and ours to close."""
-        is_open = path.exists() and bool(path.stat().st_mode & 0o077)
-        return is_open and not (path == self.config and _is_read_only(path))
-
-
-def _is_read_only(path: Path) -> bool:
-    """As in Nix's store: not meant to be changed, and no other user but root could change it."""
-    status = path.stat()
-    is_trusted = status.st_uid in (0, os.getuid()) and not status.st_mode & 0o022
-    return is_trusted and not (status.st_mode & 0o200 and os.access(path, os.W_OK))
+        is_open = path.exists() and system.is_open_to_others(path)
+        return is_open and not (path == self.config and system.is_read_only(path))

@@ -6,15 +6,12 @@ closing the lid.
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
-from relay_fsm.adapters.system import uptime
+from relay_fsm.adapters.system import end_group, time_awake, uptime
 
 TIMEOUT = 5.0  # for a program to take hold
 
@@ -39,10 +36,10 @@ exec "$@" 3<&-
 
 def seconds_slept() -> float:
     """A count that grows only during sleep. A delay between its readings can make it too low."""
-    return uptime() - time.monotonic()
+    return uptime() - time_awake()
 
 
-class Hold:
+class _ProgramHold:
     """One stretch of staying awake. `release` returns at once, and works from any thread."""
 
     def __init__(self) -> None:
@@ -106,13 +103,13 @@ class Hold:
             )
         except OSError:
             return False
-        timer = threading.Timer(TIMEOUT, _end_group, [process.pid])
+        timer = threading.Timer(TIMEOUT, end_group, [process.pid], {"at_once": True})
         timer.daemon = True
         timer.start()
         is_held = self._takes_hold(process)
         timer.cancel()
         if not is_held:
-            _end_group(process.pid)
+            end_group(process.pid, at_once=True)
             self.wait()
             self._process = None
         return is_held
@@ -125,6 +122,7 @@ class Hold:
         return False
 
 
-def _end_group(leader: int) -> None:
-    with suppress(OSError):
-        os.killpg(leader, signal.SIGKILL)
+if sys.platform == "win32":
+    from relay_fsm.adapters.system.windows import Hold as Hold
+else:
+    Hold = _ProgramHold

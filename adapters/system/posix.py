@@ -1,13 +1,30 @@
-"""Locks, doorbells and files on Linux and macOS. Every hook loads this, so it imports little."""
+"""Locks, doorbells, files and processes on Linux and macOS. Hooks load this: it imports little."""
 
 import fcntl
 import os
 import select
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
 
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+# What the system can do.
+HAS_SHELL = True  # /bin/sh, with the signals and process groups that go with it
+HAS_UNIX_SOCKETS = True
+MOVES_OPEN_FILES = True
+HAS_CERTIFICATE_STORE = sys.platform == "darwin"  # in place of files
+USES_HOMEBREW = sys.platform == "darwin"
+
+HANG_UP = 1  # the signal that a closing terminal sends
+_SIGKILL, _SIGTERM = 9, 15  # the `signal` module would cost every hook a millisecond
+
+# The variables that any program may need.
+ESSENTIALS = ("HOME", "USER", "LOGNAME", "TMPDIR")
 # The variables that lead to a display.
 DISPLAY = (
     *("DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS"),
@@ -36,10 +53,27 @@ def lock(path: Path, timeout: float = 0) -> int | None:
             return descriptor
 
 
-def is_locked(path: Path) -> bool:
-    if (descriptor := lock(path)) is not None:
-        os.close(descriptor)
-    return descriptor is None
+def number_in_child(lock: int) -> int:
+    """How a program that inherits the lock can name it."""
+    return lock
+
+
+def keep_from_children(number: int) -> None:
+    """For that program."""
+    os.set_inheritable(number, False)
+
+
+def lock_contents(file: IO[bytes]) -> None:
+    """Wait for the kind of lock that Java takes, and hold it until the file is closed."""
+    os.lockf(file.fileno(), os.F_LOCK, 0)
+
+
+def are_contents_locked(file: IO[bytes]) -> bool:
+    try:
+        os.lockf(file.fileno(), os.F_TEST, 0)  # asks, and takes nothing
+    except (BlockingIOError, PermissionError):
+        return True
+    return False
 
 
 class Doorbell:
@@ -90,20 +124,14 @@ def private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def replace_file(path: Path, content: bytes, *, durable: bool = False) -> None:
-    """In one step, since someone may be reading it. A failure leaves the old file, and no copy."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        with open(draft, "wb", opener=private) as file:
-            file.write(content)
-            if durable:
-                file.flush()
-                sync(file.fileno())
-        draft.replace(path)
-    except BaseException:
-        with suppress(OSError):
-            draft.unlink()
-        raise
+def move_over(source: Path, target: Path) -> None:
+    """Even if someone is reading the target."""
+    source.replace(target)
+
+
+def remove(path: Path) -> None:
+    """If it is there, and even if someone is reading it."""
+    path.unlink(missing_ok=True)
 
 
 def sync(descriptor: int) -> None:
@@ -112,6 +140,37 @@ def sync(descriptor: int) -> None:
     if command := getattr(fcntl, "F_FULLFSYNC", None):
         with suppress(OSError):  # not every file system has it
             fcntl.fcntl(descriptor, command)
+
+
+def is_ours(path: Path) -> bool:
+    return path.stat().st_uid == os.getuid()
+
+
+def is_open_to_others(path: Path) -> bool:
+    return bool(path.stat().st_mode & 0o077)
+
+
+def is_read_only(path: Path) -> bool:
+    """As in Nix's store: not meant to be changed, and no other user but root could change it."""
+    status = path.stat()
+    is_trusted = status.st_uid in (0, os.getuid()) and not status.st_mode & 0o022
+    return is_trusted and not (status.st_mode & 0o200 and os.access(path, os.W_OK))
+
+
+def close_to_others(path: Path) -> None:
+    path.chmod(0o700 if path.is_dir() else 0o600)
+
+
+def command_to_close(folder: Path) -> str:
+    """What the owner can run to close everything in it."""
+    import shlex
+
+    return f"chmod -R go= {shlex.quote(str(folder))}"
+
+
+def is_safe_to_follow(path: str, cwd: str) -> bool:
+    """Whether a path that an agent gave can be looked up, with one result and no other effect."""
+    return True
 
 
 def start_detached(command: Sequence[str], env: Mapping[str, str], lock: int) -> None:
@@ -132,6 +191,60 @@ def start_detached(command: Sequence[str], env: Mapping[str, str], lock: int) ->
     )
 
 
+def start_apart(command: Sequence[str], lock: int | None, **options: Any) -> "Popen[bytes]":
+    """Start a child that inherits the lock, in a group of its own that Ctrl-C does not reach."""
+    import subprocess
+
+    kept = [] if lock is None else [lock]
+    return subprocess.Popen(command, pass_fds=kept, start_new_session=True, umask=0o077, **options)
+
+
+def end_group(leader: int, *, at_once: bool = False) -> None:
+    """End such a child and whatever it has started, even if they are suspended."""
+    import signal
+
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, _SIGKILL if at_once else _SIGTERM)
+        os.killpg(leader, signal.SIGCONT)
+
+
+def end(pid: int, *, at_once: bool = False) -> None:
+    with suppress(ProcessLookupError):
+        os.kill(pid, _SIGKILL if at_once else _SIGTERM)
+
+
+def resume(pid: int) -> None:
+    import signal
+
+    with suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGCONT)
+
+
+def is_running(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    except PermissionError:
+        pass
+    return True
+
+
+def parent() -> int:
+    """A number that changes if this process is orphaned, where the system shows that."""
+    return os.getppid()
+
+
+def prepare_command() -> None:
+    """What `relay-fsm` does before any of its commands."""
+    os.umask(0o077)
+
+
 def uptime() -> float:
     """Seconds since the computer started, sleep included."""
     return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
+
+
+def time_awake() -> float:
+    """Seconds on a clock that all processes share, and that stands still in sleep."""
+    return time.monotonic()

@@ -46,6 +46,7 @@ kill $!
 class Source(StrEnum):
     COMMAND = "`idle_command`"
     MACOS = "macOS"
+    WINDOWS = "Windows"
     GNOME = "GNOME"
     WAYLAND = "`swayidle`"
     X11 = "`xprintidle`"
@@ -158,6 +159,10 @@ class Program:
 
 
 def _readers_of(display: Display) -> dict[Source, Reader]:
+    if sys.platform == "win32":
+        from relay_fsm.adapters.system.windows import idle_seconds
+
+        return {Source.WINDOWS: idle_seconds}
     if sys.platform == "darwin":
         ioreg = [shutil.which("ioreg") or "/usr/sbin/ioreg", "-c", "IOHIDSystem", "-r", "-d", "1"]
         return {Source.MACOS: Program(ioreg, r'"HIDIdleTime" = (\d+)', 1e9)}
@@ -227,6 +232,8 @@ class Swayidle:
 
 def idle_in_terminals(devices: Path = Path("/dev")) -> float | None:
     """A terminal's access time moves on input and not on output, on Linux in steps of up to 8 s."""
+    if sys.platform == "win32":
+        return None
     latest = None
     for path in _of_remote_logins(devices) if sys.platform == "darwin" else _all(devices):
         try:

@@ -8,6 +8,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from relay_fsm.adapters.system import is_running
+
 _HOST = 0xEFFFFFFC  # Linux gives its first namespace this number
 _PIDS = 10**7  # more than any system has
 
@@ -19,7 +21,7 @@ def identify(pid: int) -> int:
     """
     namespace = _namespace()
     # A sandbox inherits variables that name processes outside it.
-    if not pid or namespace is None or (namespace and not _exists(pid)):
+    if not pid or namespace is None or (namespace and not is_running(pid)):
         return 0
     return namespace * _PIDS + pid
 
@@ -32,7 +34,7 @@ def is_checkable(identity: int) -> bool:
 
 def is_gone(identity: int) -> bool:
     """Whether it is known to have ended."""
-    return is_checkable(identity) and not _exists(identity % _PIDS)
+    return is_checkable(identity) and not is_running(identity % _PIDS)
 
 
 def holds(pid: int, lock: Path) -> bool:
@@ -57,6 +59,8 @@ def group_holds(group: int, lock: Path) -> bool:
 
 def is_suspended(pid: int) -> bool:
     """Whether a signal has stopped it, as Ctrl-Z does."""
+    if sys.platform == "win32":
+        return False
     try:
         if sys.platform == "linux":
             return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].startswith(b"T")
@@ -86,13 +90,3 @@ def _members(group: int) -> list[int]:
             if os.getpgid(pid := int(folder.name)) == group:
                 members.append(pid)
     return members
-
-
-def _exists(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    except PermissionError:
-        pass
-    return True

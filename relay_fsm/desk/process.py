@@ -4,7 +4,6 @@ import json
 import os
 import re
 import sys
-import time
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
@@ -24,10 +23,9 @@ OFFERED = ("PATH", *system.DISPLAY, *PROXY)  # and no others, since a session's 
 # A hook's environment holds the client's API key, so the desk gets only these and what specs name.
 _INHERITED = (
     *OFFERED,
-    *("HOME", "USER", "LOGNAME", "TMPDIR", "TZ", "LANG", "LANGUAGE"),
-    *("SSL_CERT_FILE", "SSL_CERT_DIR"),
+    *system.ESSENTIALS,
+    *("TZ", "LANG", "LANGUAGE", "SSL_CERT_FILE", "SSL_CERT_DIR"),
 )
-_SIGKILL, _SIGTERM = 9, 15  # the `signal` module would cost every hook a millisecond
 
 QUIET_SILENCE = 6.0  # a desk with nothing to do still beats this often
 UNRESPONSIVE = 30.0
@@ -79,7 +77,7 @@ class OfferFolder:
 
     def empty(self) -> None:
         for path in self._folder.glob("*"):
-            path.unlink(missing_ok=True)
+            system.remove(path)
 
 
 class LinkState(StrEnum):
@@ -120,7 +118,7 @@ class DeskProcess:
         lock = self.claim()
         report = self.report()
         if lock is None and report and is_older(report.version, than=__version__):
-            self._signal(_SIGTERM)
+            self._end()
             lock = self.claim(timeout=1)
         self._start(lock)
 
@@ -128,14 +126,13 @@ class DeskProcess:
         """Return whether it was. `silent_for` spares a caller in a hurry most of the looking."""
         if not (self.silence() >= silent_for and self.is_suspended()):
             return False
-        self._signal(_SIGKILL)
+        self._end(at_once=True)
         self._start(self.claim(timeout=1))
         return True
 
     def resume(self) -> None:
-        import signal
-
-        self._signal(signal.SIGCONT)
+        if pid := self.pid():
+            system.resume(pid)
 
     def is_suspended(self) -> bool:
         pid = self.pid()
@@ -169,7 +166,7 @@ class DeskProcess:
         if (report is None or report.link == LinkState.CONNECTING) and self.is_running():
             marker.touch(mode=0o600)
             return ""
-        marker.unlink(missing_ok=True)
+        system.remove(marker)
         return report.trouble if report else self.trouble() or NO_START
 
     def owes_word(self, session: str) -> bool:
@@ -185,7 +182,7 @@ class DeskProcess:
     def silence(self) -> float:
         """Seconds since the desk last beat, not counting sleep. 0 if it never has."""
         try:
-            return max(0.0, time.monotonic() - float(self._beat.read_bytes()))
+            return max(0.0, system.time_awake() - float(self._beat.read_bytes()))
         except (OSError, ValueError):
             return 0
 
@@ -203,9 +200,8 @@ class DeskProcess:
         """The right to be this home's desk, as a descriptor to keep open."""
         lock = system.lock(self._lock, timeout)
         if lock is not None:
-            self._report.unlink(missing_ok=True)
-            self._beat.unlink(missing_ok=True)
-            self._stop.unlink(missing_ok=True)
+            for path in (self._report, self._beat, self._stop):
+                system.remove(path)
             self._offers.empty()
         return lock
 
@@ -214,7 +210,7 @@ class DeskProcess:
     def beat(self) -> None:
         # Written over in place, so that no reader finds it empty.
         with suppress(OSError), open(private(str(self._beat), os.O_WRONLY | os.O_CREAT), "w") as f:
-            f.write(f"{time.monotonic():20.3f}")
+            f.write(f"{system.time_awake():20.3f}")
 
     def publish(self, link: LinkState, trouble: str) -> None:
         report = Report(os.getpid(), __version__, link, trouble)
@@ -223,7 +219,7 @@ class DeskProcess:
             return
         if link == LinkState.UP and not trouble:
             for marker in self._home.run.glob("warn.*"):
-                marker.unlink(missing_ok=True)
+                system.remove(marker)
         try:
             system.replace_file(self._report, json.dumps(report._asdict()).encode())
         except FileNotFoundError:
@@ -247,10 +243,9 @@ class DeskProcess:
     def _warning(self, session: str) -> Path:
         return self._home.run / f"warn.{session}"
 
-    def _signal(self, order: int) -> None:
+    def _end(self, *, at_once: bool = False) -> None:
         if pid := self.pid():
-            with suppress(ProcessLookupError):
-                os.kill(pid, order)
+            system.end(pid, at_once=at_once)
 
     def _settled_report(self) -> Report | None:
         """Not from a desk that is starting, or down and yet to try what we offered."""
@@ -268,7 +263,8 @@ class DeskProcess:
         wanted = {*_INHERITED, *(name for s in registry.everything() for name in s.variables)}
         env = {k: v for k, v in os.environ.items() if k in wanted or k.startswith("LC_")}
         # The desk inherits the lock, so a burst of hooks starts one and not a dozen.
-        desk = [sys.executable, "-I", "-m", "relay_fsm", "desk", "--lock", str(lock)]
+        number = str(system.number_in_child(lock))
+        desk = [sys.executable, "-I", "-m", "relay_fsm", "desk", "--lock", number]
         system.start_detached(desk, env | {"SIGNAL_CC_HOME": str(self._home.root)}, lock)
 
 
@@ -282,7 +278,7 @@ class PresenceQuery:
 
     def ask(self, timeout: float) -> dict[str, float] | None:
         """The idle seconds by each source, or None if the desk does not say."""
-        self._answer.unlink(missing_ok=True)
+        system.remove(self._answer)
         self._question.touch(mode=0o600)
         system.ring(self._bell)
         has_come = system.wait_for(self._answer.exists, timeout)
