@@ -8,7 +8,6 @@ import logging
 import os
 import socket
 import ssl
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -22,7 +21,7 @@ import httpx
 import truststore
 from socksio import SOCKSError
 
-from relay_fsm.adapters import proxies
+from relay_fsm.adapters import proxies, system
 from relay_fsm.ports import ChannelError
 
 LARGEST_BODY = 16_000_000  # bytes; a hundred of the longest messages, each quoting one, take 5 MB
@@ -182,8 +181,8 @@ class _Progress:
 def certificates() -> ssl.SSLContext:
     """The system's roots count, since a company puts its own there."""
     file, folder = os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")
-    if sys.platform == "darwin" and not (file or folder):
-        # The keychain. Never shared, since truststore changes a context while it shakes hands.
+    if system.HAS_CERTIFICATE_STORE and not (file or folder):
+        # Never shared, since truststore changes a context while it shakes hands.
         return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     return _roots_in_files(file or None, folder or None)
 

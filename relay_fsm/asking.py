@@ -4,7 +4,6 @@ Hooks, the library and commands all ask through this, which keeps a desk running
 """
 
 import os
-import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Any
@@ -184,13 +183,13 @@ class _DeskWatch:
         self._desk = desk
         hides = standing is Standing.HIDES_DIALOG
         self._limit = LONGEST_SILENCE_HIDING if hides else LONGEST_SILENCE
-        self._last_seen = time.monotonic()  # which stands still while the computer sleeps
+        self._last_seen = system.time_awake()
         desk.ensure()
         self._pulse = desk.pulse()
 
     def check(self) -> e.Failed | None:
         """Replace a dead or suspended desk, and give up on one that is stuck or keeps dying."""
-        now, pulse = time.monotonic(), self._desk.pulse()
+        now, pulse = system.time_awake(), self._desk.pulse()
         if pulse not in (0, self._pulse):
             self._pulse, self._last_seen = pulse, now - self._desk.silence()
         if now > self._last_seen + MISSED_PULSE:

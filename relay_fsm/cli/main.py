@@ -1,6 +1,5 @@
 """The `relay-fsm` command."""
 
-import os
 from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
@@ -95,4 +94,6 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="relay-fsm")
 def main() -> None:
     """Answer your coding agent's prompts from your phone. Start with `setup`, or try `demo`."""
-    os.umask(0o077)
+    from relay_fsm.adapters import system  # which `--help` and `--version` do without
+
+    system.prepare_command()

@@ -1,7 +1,6 @@
 """`erase`, `rebuild`, `desk` and `stop`."""
 
 import math
-import os
 import signal
 import sys
 
@@ -74,12 +73,12 @@ def desk(lock: int | None) -> None:
     home = configured_home()
     server = Server(home)
     if lock is not None:
-        os.set_inheritable(lock, False)
+        system.keep_from_children(lock)
     elif DeskProcess(home).claim(timeout=1) is None:
         raise click.ClickException("it is running already; `relay-fsm stop` ends it")
     else:
         click.echo(f"Running, with a log in {home.desk_log}. Ctrl-C ends it.", err=True)
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    for number in (signal.SIGTERM, signal.SIGINT, system.HANG_UP):
         signal.signal(number, server.leave)
     server.serve()
 

@@ -55,6 +55,8 @@ def _syntax_mistake(error: json.JSONDecodeError) -> str:
         return "replace the non-breaking space with an ordinary one"
     if rest.startswith("```"):
         return "remove the lines of backticks, which came with the example"
+    if "escape" in error.msg:
+        return "write each backslash twice, or use / in a path"
     if rest.startswith("+"):
         return "put the phone number in double quotes"
     return f"{error.msg.removesuffix(' at')} at column {error.colno}"

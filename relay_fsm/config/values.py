@@ -65,7 +65,7 @@ def boolean(value: Any) -> bool:
 def program(value: Any) -> str:
     path = os.path.expanduser(value.strip()) if isinstance(value, str) else ""
     # The desk runs in no particular folder.
-    if not path or "\0" in path or ("/" in path and not os.path.isabs(path)):
+    if not path or "\0" in path or (os.path.dirname(path) and not os.path.isabs(path)):
         raise ValueError("a program's name or its full path")
     return path
 

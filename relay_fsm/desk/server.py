@@ -164,6 +164,8 @@ class Server:
         finally:
             self._surroundings.presence.close()
         self._log.info("desk stopped")
+        for handler in self._log.handlers:
+            handler.close()  # or the demo could not remove its home on Windows
 
     def leave(self, *_: object) -> None:
         """Make way for another desk, leaving open prompts as they are."""

@@ -117,6 +117,8 @@ class Database:
         stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
         folder = self._home.root / f"damaged-{stamp}-{os.urandom(2).hex()}"
         with self.locked():
+            if not system.MOVES_OPEN_FILES:
+                self.connection.close()
             folder.mkdir(mode=0o700)
             for suffix in (*_SIDE_FILES, ""):
                 path = Path(f"{self._home.journal}{suffix}")
@@ -131,5 +133,5 @@ class Database:
             for suffix in _SIDE_FILES:
                 Path(f"{path}{suffix}").unlink(missing_ok=True)
             path.touch(mode=0o600)
-        elif path.stat().st_mode & 0o077:
-            path.chmod(0o600)
+        elif system.is_open_to_others(path):
+            system.close_to_others(path)

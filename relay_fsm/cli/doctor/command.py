@@ -4,7 +4,6 @@ import json
 import math
 import os
 import platform
-import shlex
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -14,6 +13,7 @@ from pathlib import Path
 import click
 
 from relay_fsm import __version__, registry
+from relay_fsm.adapters.system import command_to_close, is_read_only
 from relay_fsm.adapters.system.presence import TIMEOUT, Source
 from relay_fsm.cli import desk, json_option
 from relay_fsm.cli.desk import DeskError
@@ -113,7 +113,7 @@ def _any_fails(findings: Iterable[Finding]) -> bool:
 
 
 def _without_user_name(finding: Finding) -> Finding:
-    detail = f" {finding.detail}".replace(f" {Path.home()}/", " ~/")
+    detail = f" {finding.detail}".replace(f" {Path.home()}{os.sep}", f" ~{os.sep}")
     return replace(finding, detail=detail[1:])
 
 
@@ -126,10 +126,11 @@ def files(home: Home) -> Finding:
     except (HomeError, OSError) as error:
         return Finding("files", Status.FAIL, f"{error}. Set SIGNAL_CC_HOME to a folder of yours.")
     if loose:
-        command = f"chmod -R go= {shlex.quote(str(home.root))}"
+        command = command_to_close(home.root)
         detail = f"Open to other users: {', '.join(sorted(loose))}. Run `{command}`."
         return Finding("files", Status.FAIL, detail)
-    if home.config.is_symlink() and home.config.stat().st_mode & 0o004:
+    is_fixed = home.config.is_symlink() and is_read_only(home.config)
+    if is_fixed and home.config.stat().st_mode & 0o004:
         detail = (
             "config.json links to a read-only file that other users can read, with any number or "
             "token in it. If you share this computer, link to a private one."

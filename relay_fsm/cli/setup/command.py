@@ -9,6 +9,7 @@ import click
 from click import Option
 
 from relay_fsm import registry
+from relay_fsm.adapters import system
 from relay_fsm.asking import ask_directly
 from relay_fsm.cli import desk
 from relay_fsm.cli.doctor import PROJECT, pretend_command
@@ -59,7 +60,7 @@ _OPTIONS: list[click.Parameter] = [
 @click.command(params=_OPTIONS)
 def setup(**flags: Any) -> None:
     """Connect your phone and try a prompt. Safe to run again."""
-    for number in (signal.SIGTERM, signal.SIGHUP):  # so that what was started is undone
+    for number in (signal.SIGTERM, system.HANG_UP):  # so that what was started is undone
         signal.signal(number, lambda caught, _: sys.exit(128 + caught))
     interview = Interview(flags)
     draft = Draft(Home.find())

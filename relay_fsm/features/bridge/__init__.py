@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, ClassVar
 
+from relay_fsm.adapters import system
 from relay_fsm.config import Config, Key, values
 from relay_fsm.features.contacts import NEEDS_CONTACTS, ContactsConfig
 from relay_fsm.registry import FeatureSpec
@@ -24,6 +25,8 @@ class BridgeConfig(ContactsConfig):
     def check(self) -> None:
         if self.bridge_enabled and not self.channel.has_contacts:
             raise ValueError(NEEDS_CONTACTS)
+        if self.bridge_enabled and not system.HAS_SHELL:
+            raise ValueError('the chat bridge needs Linux or macOS; remove "bridge_enabled"')
         if self.bridge_enabled and self.allow_elevated and not self.bridge_cwd:
             raise ValueError(
                 '"bridge_cwd" is missing: it is the folder that an elevated agent works in'

@@ -1,5 +1,6 @@
 """Sessions at the desk: following them, and turning the owner's words into orders."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import astuple
 from functools import partial
@@ -169,7 +170,7 @@ class Steering(Feature):
         folders = projects.find(call.name, self._projects)
         if len(folders) != 1:
             raise Refusal(wording.which_project([n for n, _ in projects.choices(self._projects)]))
-        name = rules.one_word(folders[0].rpartition("/")[2])
+        name = rules.one_word(os.path.basename(folders[0]))
         self._order(writer, Ordered(Verb.NEW), name, call.text, remark, folders[0])
 
     def _resume(self, writer: Writer, call: Call, remark: Remark) -> None:
