@@ -41,7 +41,9 @@ def test_without_a_configuration_a_hook_does_nothing_and_creates_nothing(relay, 
     assert (hook.output, hook.stderr, list(relay.home.root.iterdir())) == (None, "", [])
 
 
-def test_on_windows_a_hook_does_nothing(relay):
+def test_under_git_bash_a_session_is_told_what_to_run_and_a_hook_does_nothing(relay):
+    started = relay.hook(recorded("SessionStart.startup"), OS="Windows_NT")
+    assert "relay-fsm setup --plugin" in started.output["systemMessage"]
     hook = relay.hook(bash(), OS="Windows_NT")
     assert (hook.output, hook.stderr, relay.home.journal.exists()) == (None, "", False)
 

@@ -13,6 +13,7 @@ from relay_fsm.features.sessions.driver import SessionError
 TIMEOUT = 20.0
 
 MISSING = "`claude` is not on the relay's PATH. At the computer, start it once from a terminal."
+BATCH_FILE = "`claude` is a batch file here. Install Claude Code with its own installer, not npm."
 HANGS = "`claude {}` did not answer. /sessions shows what is running; try it at the computer."
 FAILS = "`claude {}` failed. Try it at the computer, and update Claude Code if it is old."
 
@@ -26,6 +27,8 @@ class CommandLine:
         """Its output can quote the text, so that is never passed on."""
         if (program := locate(PROGRAM)) is None:
             raise SessionError(MISSING)
+        if program.lower().endswith((".bat", ".cmd")):  # cmd.exe would run parts of its arguments
+            raise SessionError(BATCH_FILE)
         try:
             return subprocess.run(
                 [program, *arguments],

@@ -1,6 +1,7 @@
 """The demo: real hook processes, a real desk and a real journal, in a home that is thrown away."""
 
 import json
+import os
 import sys
 import tempfile
 import threading
@@ -127,7 +128,8 @@ class _Demo:
 
     def play(self) -> None:
         home = self._journal.home
-        DeskProcess(home).claim()
+        lock = DeskProcess(home).claim()
+        assert lock is not None
         server = Server(home, self._phone)
         desk = threading.Thread(target=server.serve, daemon=True)
         desk.start()
@@ -143,6 +145,7 @@ class _Demo:
         finally:
             server.leave()
             desk.join()
+            os.close(lock)
 
     def _goes_on(self) -> bool:
         """No further prompt would come after /stop or /mute."""
@@ -217,4 +220,4 @@ def _show_journal(journal: Journal, console: Console) -> None:
     for tag, names in stories.items():
         console.print(f"[{tag}] {' → '.join(names)}", soft_wrap=True)
     console.print("\nrelay.log", style="bold")
-    console.print(journal.home.relay_log.read_text(), end="", soft_wrap=True)
+    console.print(journal.home.relay_log.read_text("utf-8"), end="", soft_wrap=True)

@@ -5,22 +5,23 @@ import os
 import subprocess
 import sys
 import tempfile
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from relay_fsm.adapters import system
 from relay_fsm.home import Home
+from . import launching
 from .session import Client
 from .steering import watched_file
 
 SESSION = "demo"
-PROJECT = "/projects/webshop"
+PROJECT = os.path.abspath("/projects/webshop")
 
 
 class DemoClient:
     def __init__(self, home: Home) -> None:
         self._environ = {
+            **{name: os.environ[name] for name in system.ESSENTIALS if name in os.environ},
             "PATH": os.defpath,
             "SIGNAL_CC_HOME": str(home.root),
             "SIGNAL_CC_PYTHON": sys.executable,
@@ -57,13 +58,12 @@ class DemoClient:
         return self.hook(changed).communicate()[0]
 
     def hook(self, fields: dict[str, Any]) -> "subprocess.Popen[str]":
-        launcher = str(files("relay_fsm.hooks") / "launch")
         common = {"session_id": SESSION, "cwd": PROJECT, "transcript_path": str(self._transcript)}
         with tempfile.TemporaryFile("w+") as payload:
             json.dump(common | fields, payload)
             payload.seek(0)
             return subprocess.Popen(
-                ["/bin/sh", launcher, fields["hook_event_name"]],
+                launching.command_for(fields["hook_event_name"]),
                 env=self._environ,
                 stdin=payload,
                 stdout=subprocess.PIPE,

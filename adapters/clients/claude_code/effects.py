@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from relay_fsm.adapters.system import is_safe_to_follow
 from .paths import file_at
 
 if TYPE_CHECKING:
@@ -22,7 +23,9 @@ _STRAIGHT = str.maketrans("“”\u2018’", "\"\"''")
 
 def write(path: str, content: str, cwd: str) -> "Change":
     verb, old = "create", None
-    if os.path.lexists(target := _target(path, cwd)):
+    if not is_safe_to_follow(path, cwd):
+        verb = "create or replace"
+    elif os.path.lexists(target := _target(path, cwd)):
         old = _read(target, LARGEST_COMPARED)
         verb = "replace all of" if old is None else "overwrite"
     return {"path": path, "verb": verb, "old": old or "", "new": content}
@@ -30,6 +33,8 @@ def write(path: str, content: str, cwd: str) -> "Change":
 
 def edit(path: str, old: str, new: str, everywhere: bool, cwd: str) -> "Change":
     change: Change = {"path": path, "verb": "edit", "old": old, "new": new}
+    if not is_safe_to_follow(path, cwd):
+        return {**change, "passages": []}
     if not (old and os.path.lexists(target := _target(path, cwd))):
         return change  # there are no lines for it to fall into
     text = (_read(target, LARGEST_EDITED) or "").replace("\r\n", "\n")

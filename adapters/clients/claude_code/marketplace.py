@@ -8,11 +8,13 @@ from pathlib import Path
 from relay_fsm import __version__, hooks
 from relay_fsm.adapters import system
 from relay_fsm.home import Home
+from . import launching
 
 NAME = "relay-fsm"
 _DESCRIPTION = "Answer Claude Code's prompts from your phone when you are away from the computer."
 _MAINTAINERS = {"name": "The relay-fsm maintainers"}
 _FILES = ("*.json", "interpreter.sh", "launch", "run", "skills/*/SKILL.md")
+_FILES_WITHOUT_SHELL = ("*.json", "skills/status/SKILL.md")
 
 # A wheel has no .claude-plugin folder. A test keeps these the same as the repository's.
 _MANIFESTS = {
@@ -47,9 +49,9 @@ def prepare(home: Home) -> Path:
     home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     home.secure()
     _write(folder / "interpreter", _interpreter())
-    for pattern in _FILES:
+    for pattern in _FILES if system.HAS_SHELL else _FILES_WITHOUT_SHELL:
         for path in package.glob(pattern):
-            _write(folder / "hooks" / path.relative_to(package), path.read_bytes())
+            _write(folder / "hooks" / path.relative_to(package), launching.adapted(path))
     for name, manifest in _MANIFESTS.items():
         _write(folder / ".claude-plugin" / name, json.dumps(manifest, indent=2).encode())
     return folder

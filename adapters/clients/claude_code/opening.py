@@ -134,4 +134,4 @@ def _name(text: str) -> str:
 
 def name_of(folder: str) -> str:
     """The folder's name or, for a git worktree, its repository's."""
-    return os.path.basename(paths.repository_of(folder) or folder.rstrip("/"))
+    return os.path.basename(paths.repository_of(folder) or folder.rstrip(f"/{os.sep}"))

@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from relay_fsm.adapters.system import is_safe_to_follow
+
 if TYPE_CHECKING:
     from relay_fsm.core.kinds.places import Place
 
+SHELLS = ("Bash", "PowerShell")  # the tools that run a command
 MOST_PATHS = 200
 LONGEST_PATH = 4096
 
@@ -19,7 +22,7 @@ _IS_A_PATH = ("file_path", "notebook_path", "path")  # for certain, in the clien
 def places_in(tool: str, tool_input: dict[str, Any], cwd: str, project: str) -> "list[Place]":
     """The file or folder that a tool works on, and each other path that is not what it seems."""
     project = project or cwd
-    if tool == "Bash":
+    if tool in SHELLS:
         return _places_of_command(str(tool_input.get("command")), cwd, project)
     paths = list(islice(_named_paths(tool_input), MOST_PATHS))
     if tool.startswith("mcp__"):
@@ -41,7 +44,9 @@ def root_of(project: str) -> str:
 
     Not one that holds the home folder, or `.ssh/config` would pass for some project's own file.
     """
-    root = os.path.realpath(project) if project else "/"
+    if not project:
+        return ""
+    root = os.path.realpath(project)
     return "" if _is_within(os.path.realpath(os.path.expanduser("~")), root) else root
 
 
@@ -85,15 +90,17 @@ def _places_of_command(command: str, cwd: str, project: str) -> "list[Place]":
 def _surprises(paths: list[str], cwd: str, project: str, tidied: bool = False) -> "list[Place]":
     possible = islice(dict.fromkeys(filter(_is_possible, paths)), MOST_PATHS)
     places = (_place(path, cwd, project, tidied) for path in possible)
-    return [p for p in places if p["linked"] or p["outside"] or ".." in p["given"].split("/")]
+    return [p for p in places if p["linked"] or p["outside"] or ".." in _names(p["given"])]
 
 
 def _place(given: str, cwd: str, project: str, tidied: bool = False) -> "Place":
+    if not is_safe_to_follow(given, cwd):
+        return {"given": given, "seeming": given, "real": given, "linked": False, "outside": True}
     root, seeming = os.path.realpath(project), _absolute(given, cwd)
     real = os.path.realpath(seeming if tidied else _joined(given, cwd))
     if _is_within(seeming, project):  # a link above the project is the owner's own
         seeming = os.path.normpath(os.path.join(root, os.path.relpath(seeming, project)))
-    linked, outside = real != seeming, not _is_within(real, root)
+    linked, outside = _names(real) != _names(seeming), not _is_within(real, root)
     return {"given": given, "seeming": seeming, "real": real, "linked": linked, "outside": outside}
 
 
@@ -113,12 +120,15 @@ def _is_possible(path: str) -> bool:
 
 
 def _could_be_here(path: str, cwd: str) -> bool:
-    top = "/".join(_absolute(path, cwd).split("/")[:2])
+    if not is_safe_to_follow(path, cwd):
+        return False
+    drive, rest = os.path.splitdrive(_absolute(path, cwd))
+    top = drive + os.sep.join(rest.split(os.sep)[:2])
     return _is_possible(path) and os.path.lexists(top)
 
 
 def _joined(path: str, cwd: str) -> str:
-    is_at_home = path == "~" or path.startswith("~/")
+    is_at_home = path == "~" or path.startswith(("~/", f"~{os.sep}"))
     return os.path.join(cwd, os.path.expanduser("~") + path[1:] if is_at_home else path)
 
 
@@ -127,4 +137,10 @@ def _absolute(path: str, cwd: str) -> str:
 
 
 def _is_within(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
+    path, folder = os.path.normcase(path), os.path.normcase(folder)
+    return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def _names(path: str) -> list[str]:
+    """As the system compares them."""
+    return os.path.normcase(path).split(os.sep)

@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from relay_fsm import __version__
+from relay_fsm.adapters import system
 from relay_fsm.core.display.safety import snippet
 from relay_fsm.home import Home
 from . import marketplace
@@ -41,12 +42,17 @@ class Plugin:
         return self.id.startswith("relay-fsm@")
 
     @property
+    def can_run(self) -> bool:
+        """With no shell, only the folder that `install` adds has hooks that can."""
+        return system.HAS_SHELL or bool(self.folder and Path(self.folder, "interpreter").is_file())
+
+    @property
     def has_lost_python(self) -> bool:
         """The folder that `install` adds names the interpreter that it was run with."""
         pointer = Path(self.folder, "interpreter")
         if not (self.folder and pointer.is_file()):
             return False
-        return not os.access(pointer.read_bytes().removesuffix(b"\n"), os.X_OK)
+        return not os.access(os.fsdecode(pointer.read_bytes()).removesuffix("\n"), os.X_OK)
 
     @property
     def data(self) -> Path | None:
@@ -116,11 +122,16 @@ def installed() -> list[Plugin]:
 
 
 def install(home: Home) -> None:
-    if ours := next((found for found in installed() if found.is_ours), None):
+    ours = next((found for found in installed() if found.is_ours), None)
+    if ours and ours.can_run:
         _claude("plugin", "enable", ours.id)  # from wherever it came
-    else:
-        _claude("plugin", "marketplace", "add", str(marketplace.prepare(home)))
-        _claude("plugin", "install", ID)
+        return
+    if ours:
+        _claude("plugin", "uninstall", ours.id)
+    if ours and ours.id == ID:  # its marketplace has the name that ours needs
+        _claude("plugin", "marketplace", "remove", marketplace.NAME)
+    _claude("plugin", "marketplace", "add", str(marketplace.prepare(home)))
+    _claude("plugin", "install", ID)
 
 
 def refresh(home: Home) -> None:
@@ -163,7 +174,7 @@ def _claude(*arguments: str) -> str:
             [program, *arguments],
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             errors="replace",
             timeout=TIMEOUT,
         )

@@ -77,7 +77,7 @@ def _permission(payload: Payload, project: str) -> "permission.Request":
         del arguments[key]
         return value
 
-    if tool == "Bash":
+    if tool in paths.SHELLS:
         request["command"] = take("command")
         if isinstance(arguments.get("description"), str):
             request["purpose"] = take("description")

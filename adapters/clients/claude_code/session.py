@@ -34,7 +34,7 @@ class Lookout:
     def __init__(self, opened: e.Opened) -> None:
         self._opened = opened
         self._client = processes.identify(opened.client)
-        self._launcher = os.getppid()
+        self._launcher = system.parent()
         self._saw_session = False
         self._saw_dialog = False
 
@@ -42,7 +42,7 @@ class Lookout:
         opened = self._opened
         if processes.is_gone(self._client):
             return e.Quieted(Why.SESSION_CLOSED)
-        if os.getppid() != self._launcher:
+        if system.parent() != self._launcher:
             return e.Quieted(Why.VANISHED)
         status = read_status(opened.status_file)
         if status.get("sessionId") == opened.session:

@@ -70,7 +70,7 @@ def _lacks_plugin(home: Home, interview: Interview) -> bool:
         click.echo(error.message, err=True)
     _advise(plugin.outdated(client), plugin.limits(client))
     _advise(unsafe_hooks(home, plugins), plugin.rivalry(plugins))
-    return not any(found.is_ours and found.is_enabled for found in plugins)
+    return not any(found.is_ours and found.is_enabled and found.can_run for found in plugins)
 
 
 def _advise(*advice: str) -> None:
@@ -84,6 +84,9 @@ def _ours(client: str, installed: list[plugin.Plugin]) -> Finding:
     ours = next((found for found in installed if found.is_ours and found.is_enabled), None)
     if ours is None:
         detail = "It is not installed, or is disabled. Run `relay-fsm setup --plugin`."
+        return Finding("plugin", Status.FAIL, detail)
+    if not ours.can_run:
+        detail = "This copy needs a Unix shell. Run `relay-fsm setup --plugin` to replace it."
         return Finding("plugin", Status.FAIL, detail)
     if ours.has_lost_python:
         return Finding("plugin", Status.FAIL, "Its Python is gone. Run `relay-fsm setup`.")
