@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from relay_fsm.adapters.system import private
+from relay_fsm.adapters.system import are_contents_locked, lock_contents, private
 from relay_fsm.adapters.wire import at, list_at, text_at
 from .rpc import decode
 
@@ -53,7 +53,7 @@ def move_in(source: Path) -> None:
         (source / "data" / f"{entry['path']}{suffix}").rename(data / f"{source.name}{suffix}")
     # In place and under this lock, as signal-cli itself changes the list.
     with open(private(str(data / "accounts.json"), os.O_RDWR | os.O_CREAT), "r+b") as file:
-        os.lockf(file.fileno(), os.F_LOCK, 0)
+        lock_contents(file)
         stored = json.loads(file.read() or (source / "data/accounts.json").read_bytes())
         others = [other for other in stored["accounts"] if not _is_same(other, entry)]
         stored["accounts"] = [*others, entry | {"path": source.name}]
@@ -92,8 +92,5 @@ def _files(number: str | None) -> list[Path]:
 
 def _is_locked(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
-        try:
-            os.lockf(file.fileno(), os.F_TEST, 0)  # asks, and takes nothing
-        except (BlockingIOError, PermissionError):
-            return True
+        return are_contents_locked(file)
     return False

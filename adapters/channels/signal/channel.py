@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from relay_fsm.adapters import system
 from relay_fsm.adapters.wire import at
 from relay_fsm.core import last_line
 from relay_fsm.core.chat import Chat, File, Message, Outgoing, Poll, Reply
@@ -39,7 +40,7 @@ def open_signal(
     """Nothing is written, started or reached until `listen`."""
     account, timeouts = config.bot or config.owner, timeouts or Timeouts()
     # Only a daemon on the socket is surely the relay's, and only a bot's hears no private chats.
-    may_download = config.bot and not (config.api_url or config.port)
+    may_download = config.bot and system.HAS_UNIX_SOCKETS and not (config.api_url or config.port)
     downloads = Downloads(home, folder_of(account) if may_download else None)
     backend: Backend
     if config.api_url:

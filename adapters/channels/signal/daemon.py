@@ -10,7 +10,6 @@ import hashlib
 import os
 import re
 import shutil
-import signal
 import subprocess
 import threading
 import time
@@ -54,7 +53,7 @@ class Daemon:
         home: Home,
         program: str,
         number: str | None,  # None opens every account, and can add one
-        address: tuple[str, str],
+        address: tuple[str, ...],
         timeouts: Timeouts,
         *,
         receives: bool = True,
@@ -66,13 +65,11 @@ class Daemon:
         self._number = number
         self._folder = folder
         self._timeouts = timeouts
-        # In either mode, replies wait at the server while nobody listens.
-        mode = ("--receive-mode", "on-connection" if receives else "manual")
         which = ("-a", number) if number else ()
         send_log = () if keeps_sent else ("--disable-send-log",)
         files = () if folder else ("--ignore-attachments",)
-        flags = (*mode, "--no-receive-stdout", *files, *_IGNORED)
-        self._arguments = ("--scrub-log", *send_log, *which, "daemon", *address, *flags)
+        serving = self._serving(address, receives)
+        self._arguments = ("--scrub-log", *send_log, *which, *serving, *files, *_IGNORED)
         self._settings = hashlib.sha256(repr((program, self._arguments)).encode()).hexdigest()
         self._lock_file = home.run / "signal-cli.lock"
         self._pipe = home.run / "signal-cli.stderr"
@@ -124,15 +121,13 @@ class Daemon:
             stderr = ours.enter_context(self._pipe.open("wb"))
             self._stderr = Follower(reader, self._home.daemon_log)
             own = ("--config", str(self._folder)) if self._folder else ()
-            self._child = subprocess.Popen(
+            self._child = system.start_apart(
                 [program, *(own or account.folder_flags(self._number)), *self._arguments],
+                lock,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=stderr,
                 cwd=self._home.run,
-                pass_fds=[lock],
-                start_new_session=True,
-                umask=0o077,
             )
             os.write(lock, f"{self._child.pid} {self._settings}".encode())
 
@@ -154,13 +149,13 @@ class Daemon:
         with self._turn:
             if self._closed:
                 return  # whatever runs now belongs to a later desk
-            self._signal(signal.SIGTERM, signal.SIGCONT)
+            self._end()
             deadline = time.monotonic() + self._timeouts.sync
             while not self._exits_within(self._timeouts.stop):
                 if self._is_closing:
                     return  # it ends by itself, or the next desk sees to it
                 if time.monotonic() >= deadline:
-                    self._signal(signal.SIGKILL)
+                    self._end(at_once=True)
                     self._exits_within(self._timeouts.stop)
                     break
             if self._child:
@@ -176,12 +171,15 @@ class Daemon:
             self.stop()
             self._closed = True
 
-    def _signal(self, *orders: int) -> None:
+    def _serving(self, address: tuple[str, ...], receives: bool) -> tuple[str, ...]:
+        # In either mode, replies wait at the server while nobody listens.
+        mode = ("--receive-mode", "on-connection" if receives else "manual")
+        return "daemon", *address, *mode, "--no-receive-stdout"
+
+    def _end(self, *, at_once: bool = False) -> None:
         if self.is_running() and (pid := self._record()[0]) and self._is_here(pid):
             # The whole group, since `signal-cli` may be a script with Java under it.
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                for order in orders:
-                    os.killpg(pid, order)
+            system.end_group(pid, at_once=at_once)
 
     def _is_here(self, pid: int) -> bool:
         is_child = self._child is not None and self._child.pid == pid
@@ -211,7 +209,9 @@ class Daemon:
     def _open_pipe(self) -> int:
         with contextlib.suppress(FileExistsError):
             os.mkfifo(self._pipe, 0o600)
-        return os.open(self._pipe, os.O_RDONLY | os.O_NONBLOCK)
+        descriptor = os.open(self._pipe, os.O_RDONLY | os.O_NONBLOCK)  # or it waits for a writer
+        os.set_blocking(descriptor, True)
+        return descriptor
 
 
 def trouble_in(line: str) -> str | None:
@@ -236,7 +236,6 @@ class Follower:
 
     def __init__(self, descriptor: int, log: Path) -> None:
         self.trouble: str | None = None
-        os.set_blocking(descriptor, True)
         self._thread = threading.Thread(
             target=self._copy, args=(descriptor, log), name="signal-stderr", daemon=True
         )

@@ -7,20 +7,21 @@ through a daemon, so that no captcha, code or PIN is on a command line.
 import re
 import shutil
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from relay_fsm.adapters import system
 from relay_fsm.adapters.wire import at, list_at, text_at
 from relay_fsm.core.wording import age
 from relay_fsm.home import Home
 from relay_fsm.ports import ChannelError
 from . import failures, rpc
 from .backend import Timeouts
-from .daemon import Daemon, trouble_in
+from .daemon import trouble_in
+from .program import command_of
 from .rpc import HttpTransport
-from .signal_cli import Port, Socket
+from .signal_cli import Port, own_daemon
 
 DEVICE_NAME = "relay-fsm"
 CALL_TIME = 90.0  # a new account makes and uploads its keys
@@ -83,7 +84,7 @@ _REFUSALS = {
 _VERSION = re.compile(r"([0-9]{1,9})\.([0-9]{1,9})\.([0-9]{1,9})")
 _HOW_TO_GET_IT = (
     "`brew install signal-cli`"
-    if sys.platform == "darwin"
+    if system.USES_HOMEBREW
     else "a release from https://github.com/AsamK/signal-cli/releases, which needs Java 25"
 )
 
@@ -125,7 +126,7 @@ def has_account(home: Home, program: str, port: int | None, number: str) -> bool
 
     The caller holds the desk's lock, here and for `enrolling`.
     """
-    Daemon(home, program, number, ("", ""), Timeouts()).stop()  # one that a killed desk left
+    own_daemon(home, program, number, None, Timeouts())[0].stop()  # one that a killed desk left
     if port and Port(port).is_served():
         version_on_port(port)
         numbers = accounts_of(on_port(port))
@@ -150,14 +151,14 @@ def enrolling(home: Home, program: str, port: int | None) -> Iterator[Enrolment]
 
 @contextmanager
 def _daemon(home: Home, program: str, number: str | None) -> Iterator[rpc.Transport]:
-    timeouts, socket = Timeouts(), Socket.of(home)
-    daemon = Daemon(home, program, number, socket.address, timeouts, receives=False)
-    transport = socket.transport("", rpc.Inbox(), timeouts)
+    timeouts = Timeouts()
+    daemon, way = own_daemon(home, program, number, None, timeouts, receives=False)
+    transport = way.transport("", rpc.Inbox(), timeouts)
     with ExitStack() as stack:
-        for step in (socket.clear, daemon.stop, transport.close):
+        for step in (way.clear, daemon.stop, transport.close):
             stack.callback(step)
-        socket.clear()
-        socket.prepare()
+        way.clear()
+        way.prepare()
         daemon.start()
         deadline = time.monotonic() + timeouts.start
         while not _connects(transport):
@@ -186,7 +187,7 @@ def find_program(program: str) -> tuple[str, str]:
         raise ChannelError(advice, name="FileNotFoundError", final=True)
     try:
         said = subprocess.run(
-            [path, "--version"],
+            [*command_of(path), "--version"],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

@@ -45,6 +45,10 @@ _UNTIL_SOMEONE_ACTS = {
     ),
     "WrongAccount": "The signal-cli on `port` serves another account. Check `port` and `bot`.",
     "NotSignalCli": "The program on `port` is not signal-cli. Set `port` to another, or remove it.",
+    "NothingOnPort": (
+        "No signal-cli listens on `port`, and on this system the relay starts its own only without "
+        "one. Start yours, or remove `port`."
+    ),
     "UnknownOwner": (
         "Signal does not know the owner's number. Check `owner`, and that the phone's privacy "
         "settings let people find it by number; if they should not, run `relay-fsm setup --pair`."

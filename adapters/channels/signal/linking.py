@@ -12,7 +12,6 @@ import math
 import os
 import re
 import shutil
-import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -24,6 +23,7 @@ from relay_fsm.adapters import system
 from relay_fsm.adapters.wire import text_at
 from . import account, enrolment, failures
 from .daemon import trouble_in
+from .program import command_of
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ def link(
         finally:
             # Once it has the account, it is left to finish even if setup is not.
             if process.poll() is None and not account.listed(folder):
-                os.killpg(process.pid, signal.SIGTERM)
+                system.end_group(process.pid)
                 process.wait()
         linked = _outcome(folder, process.returncode)
         if linked == number:
@@ -72,14 +72,12 @@ def _start(program: str, folder: Path, lock: int) -> subprocess.Popen[bytes]:
     (folder / "log").touch()
     # Files and a session of its own, so that neither Ctrl-C nor the end of setup reaches it.
     with (folder / "out").open("wb") as stdout, (folder / "err").open("wb") as stderr:
-        return subprocess.Popen(
-            [program, *flags, "link", "--name", enrolment.DEVICE_NAME],
+        return system.start_apart(
+            [*command_of(program), *flags, "link", "--name", enrolment.DEVICE_NAME],
+            lock,
             stdin=subprocess.DEVNULL,
             stdout=stdout,
             stderr=stderr,
-            pass_fds=[lock],
-            start_new_session=True,
-            umask=0o077,
         )
 
 
@@ -89,7 +87,7 @@ def _wait_for(process: subprocess.Popen[bytes], look: Callable[[], T]) -> T:
 
 
 def _read(path: Path) -> str:
-    return path.read_text(errors="replace")
+    return path.read_text("utf-8", errors="replace")
 
 
 def _address(folder: Path) -> str:

@@ -1,7 +1,7 @@
 """JSON-RPC with a signal-cli daemon, by either of two transports.
 
-On its Unix socket, one connection carries requests, responses and events. On a loopback port there
-is an HTTP request for each call, and one event stream.
+On its Unix socket or its pipes, one stream carries requests, responses and events. On a loopback
+port there is an HTTP request for each call, and one event stream.
 """
 
 import contextlib
@@ -10,7 +10,7 @@ import json
 import socket
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,28 +77,63 @@ def lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
         line += rest[: LINE_LIMIT - len(line)]
 
 
-class SocketTransport:
-    def __init__(self, path: Path, inbox: Inbox, timeouts: Timeouts) -> None:
-        self._path = path
+class Stream(Protocol):
+    def send(self, line: bytes) -> None: ...
+
+    def chunks(self) -> Iterator[bytes]:
+        """Ends only by raising OSError."""
+
+    def shut(self) -> None:
+        """Have `chunks` end, from any thread."""
+
+    def close(self) -> None: ...
+
+
+class SocketStream:
+    def __init__(self, path: Path, timeouts: Timeouts) -> None:
+        with contextlib.ExitStack() as on_failure:
+            self._socket = sock = on_failure.enter_context(socket.socket(socket.AF_UNIX))
+            sock.settimeout(timeouts.call)  # a hung daemon must not hold a writer for ever
+            sock.connect(str(path))
+            on_failure.pop_all()
+
+    def send(self, line: bytes) -> None:
+        self._socket.sendall(line)
+
+    def chunks(self) -> Iterator[bytes]:
+        while True:
+            try:
+                chunk = self._socket.recv(65536)
+            except TimeoutError:
+                continue  # the socket has no keep-alive, so silence means nothing
+            if not chunk:
+                raise ConnectionResetError
+            yield chunk
+
+    def shut(self) -> None:
+        shut(self._socket)
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+class LineTransport:
+    def __init__(self, connect: Callable[[], Stream], inbox: Inbox) -> None:
+        self._connect = connect
         self._inbox = inbox
-        self._timeouts = timeouts
         self._numbers = itertools.count(1)
         self._writing = threading.Lock()
         self._lock = threading.Lock()  # for what follows
-        self._socket: socket.socket | None = None
+        self._stream: Stream | None = None
         self._pending: dict[int | None, Future[object]] = {}
         self._closed = False
 
     def open(self) -> None:
-        with self._lock, contextlib.ExitStack() as on_failure:
+        with self._lock:
             if self._closed:
                 raise failures.not_connected()
-            sock = on_failure.enter_context(socket.socket(socket.AF_UNIX))
-            sock.settimeout(self._timeouts.call)  # a hung daemon must not hold a writer for ever
-            sock.connect(str(self._path))
-            on_failure.pop_all()
-            self._socket = sock
-        threading.Thread(target=self._read, args=(sock,), name="signal-socket", daemon=True).start()
+            self._stream = stream = self._connect()
+        threading.Thread(target=self._read, args=(stream,), name="signal-rpc", daemon=True).start()
 
     def subscribe(self) -> None:
         """Connecting has done it."""
@@ -106,12 +141,12 @@ class SocketTransport:
     def call(self, method: str, params: Mapping[str, object], timeout: float) -> object:
         response: Future[object] = Future()
         with self._lock:
-            if (sock := self._socket) is None:
+            if (stream := self._stream) is None:
                 raise failures.not_connected()
             number = next(self._numbers)
             self._pending[number] = response
         try:
-            self._write(sock, encode(number, method, params) + b"\n")
+            self._write(stream, encode(number, method, params) + b"\n")
             return response.result(timeout)
         except OSError as error:
             raise failures.lost(error, unsure=True) from None
@@ -121,21 +156,21 @@ class SocketTransport:
 
     def close(self) -> None:
         with self._lock:
-            sock, self._socket, self._closed = self._socket, None, True
-            if sock:
-                shut(sock)
+            stream, self._stream, self._closed = self._stream, None, True
+            if stream:
+                stream.shut()
 
-    def _write(self, sock: socket.socket, line: bytes) -> None:
+    def _write(self, stream: Stream, line: bytes) -> None:
         with self._writing:
             try:
-                sock.sendall(line)
+                stream.send(line)
             except OSError:
                 self.close()  # half a line would spoil the next request
                 raise
 
-    def _read(self, sock: socket.socket) -> None:
+    def _read(self, stream: Stream) -> None:
         try:
-            for line in lines(_chunks(sock)):
+            for line in lines(stream.chunks()):
                 self._route(decode(line))
         except OSError as error:
             self.close()
@@ -143,7 +178,7 @@ class SocketTransport:
                 while self._pending:
                     self._pending.popitem()[1].set_exception(error)
             with self._writing:
-                sock.close()
+                stream.close()
             self._inbox.put(Ended(self, failures.lost(error)))
 
     def _route(self, message: object) -> None:
@@ -153,18 +188,6 @@ class SocketTransport:
         with self._lock:
             if response := self._pending.pop(number_at(message, "id"), None):
                 response.set_result(message)
-
-
-def _chunks(sock: socket.socket) -> Iterator[bytes]:
-    """Ends only by raising OSError."""
-    while True:
-        try:
-            chunk = sock.recv(65536)
-        except TimeoutError:
-            continue  # the socket has no keep-alive, so silence means nothing
-        if not chunk:
-            raise ConnectionResetError
-        yield chunk
 
 
 def knock(port: int) -> None:

@@ -10,8 +10,11 @@ import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from relay_fsm.adapters import system
 from relay_fsm.adapters.wire import at, list_at, number_at, text_at
 from relay_fsm.core.chat import Message, Poll
 from relay_fsm.features.contacts.actions import Action, Finding
@@ -21,7 +24,8 @@ from . import contacts, failures, outgoing, rpc
 from .backend import Backend, Event, Recipient, Timeouts
 from .daemon import Daemon
 from .downloads import Downloads
-from .rpc import HOST, HttpTransport, SocketTransport, knock
+from .piped import PipedDaemon, Stdio
+from .rpc import HOST, HttpTransport, knock
 
 PATH_LIMIT = 103  # bytes in a socket's path, on macOS
 
@@ -49,7 +53,7 @@ class Socket:
         return "--socket", str(self.path)
 
     def transport(self, account: str, inbox: rpc.Inbox, timeouts: Timeouts) -> rpc.Transport:
-        return SocketTransport(self.path, inbox, timeouts)
+        return rpc.LineTransport(partial(rpc.SocketStream, self.path, timeouts), inbox)
 
     def prepare(self) -> None:
         """Whoever can replace the socket can speak as the owner."""
@@ -92,6 +96,23 @@ class Port:
         return True
 
 
+def own_daemon(
+    home: Home,
+    program: str,
+    number: str | None,
+    port: int | None,
+    timeouts: Timeouts,
+    **options: Any,
+) -> tuple[Daemon, Socket | Stdio]:
+    """One that is yet to be started, and the private way to it, which serves if it has no port."""
+    if not system.HAS_UNIX_SOCKETS:
+        piped = PipedDaemon(home, program, number, (), timeouts, **options)
+        return piped, Stdio(piped)
+    socket = Socket.of(home)
+    address = socket.address if port is None else Port(port).address
+    return Daemon(home, program, number, address, timeouts, **options), socket
+
+
 class SignalCli(Backend):
     def __init__(
         self,
@@ -107,11 +128,11 @@ class SignalCli(Backend):
         self._home = home
         self._account = account
         self._timeouts = timeouts
-        self._endpoint = Socket.of(home) if port is None else Port(port)
-        address, folder = self._endpoint.address, downloads.folder if downloads.is_wanted else None
-        self._daemon = Daemon(
-            home, program, account, address, timeouts, keeps_sent=keeps_sent, folder=folder
+        folder = downloads.folder if downloads.is_wanted else None
+        self._daemon, private = own_daemon(
+            home, program, account, port, timeouts, keeps_sent=keeps_sent, folder=folder
         )
+        self._endpoint = private if port is None else Port(port)
         # One for all connections, since the daemon hands each event over only once.
         self._inbox = rpc.Inbox()
         self._has_checked = self._closed = False
@@ -134,7 +155,7 @@ class SignalCli(Backend):
             self._closed = True
             self._daemon.close()
             self.downloads.sweep(is_receiving=False)
-            if isinstance(self._endpoint, Socket):
+            if not isinstance(self._endpoint, Port):
                 self._endpoint.clear()
 
     def reach(self, transport: rpc.Transport, cancelled: threading.Event) -> bool:
@@ -166,13 +187,15 @@ class SignalCli(Backend):
 
     def _provide(self) -> bool:
         adopted = self._daemon.adopt()
-        if isinstance(self._endpoint, Socket):
+        if not isinstance(self._endpoint, Port):
             if not adopted:
                 self._endpoint.clear()
             self._endpoint.prepare()
         if not adopted:
             if self._port_is_served():
                 return False
+            if isinstance(self._endpoint, Port) and not system.HAS_UNIX_SOCKETS:
+                raise failures.final("NothingOnPort")
             self.downloads.prepare()
             self._daemon.start()
         return True

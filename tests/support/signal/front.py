@@ -5,10 +5,8 @@ It runs on the standard library alone, and ends when the test process hangs up o
 
 import argparse
 import contextlib
-import fcntl
 import json
 import os
-import pwd
 import queue
 import signal
 import socket
@@ -34,11 +32,16 @@ def parse(argv, version):
     daemon.add_argument("--http")
     modes = ("on-start", "on-connection", "manual")
     daemon.add_argument("--receive-mode", choices=modes, default="on-start")
-    flags = ["--no-receive-stdout", "--ignore-attachments", "--ignore-stories"]
+    daemon.add_argument("--no-receive-stdout", action="store_true")
+    piped = commands.add_parser("jsonRpc", allow_abbrev=False)
+    piped.add_argument("--receive-mode", choices=("on-start", "manual"), default="on-start")
+    piped.set_defaults(socket=None, http=None, no_receive_stdout=True)
+    flags = ["--ignore-attachments", "--ignore-stories"]
     if not version.startswith("0.13."):
         flags += ["--ignore-avatars", "--ignore-stickers"]
     for flag in flags:
         daemon.add_argument(flag, action="store_true")
+        piped.add_argument(flag, action="store_true")
     options = parser.parse_args(argv)
     if options.command == "daemon" and not (options.socket or options.http):
         parser.error("the stand-in serves only --socket and --http")
@@ -47,6 +50,8 @@ def parse(argv, version):
 
 def data_folder(options, spare):
     """Where signal-cli would look, unless a real one may keep its accounts there."""
+    import pwd  # here, since the tests import this file on Windows too
+
     share = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
     real_home = share == pwd.getpwuid(os.getuid()).pw_dir + "/.local/share"
     return spare if real_home else f"{options.config or share + '/signal-cli'}/data"
@@ -94,6 +99,8 @@ def link(options, folder, ask):
 
 
 def lock_account(account, folder):
+    import fcntl
+
     if not account_file(folder):
         store(account, folder)
     descriptor = os.open(account_file(folder), os.O_RDWR)
@@ -152,6 +159,21 @@ def pass_on(server, inner):
         spawn(copy, daemon, client)
 
 
+def serve_pipes(inner):
+    """Until the input closes."""
+    daemon = socket.socket(socket.AF_UNIX)
+    daemon.connect(inner)
+
+    def answer():
+        for line in daemon.makefile():
+            say(1, line.rstrip())
+
+    spawn(answer)
+    for line in sys.stdin.buffer:
+        daemon.sendall(line)
+    os._exit(0)
+
+
 def copy(source, sink):
     with contextlib.suppress(OSError):
         while data := source.recv(65536):
@@ -199,6 +221,8 @@ def main(control_path, *argv):
         else f"{os.path.dirname(folder)}/attachments",
         prints=not options.no_receive_stdout,
     )
+    if options.command == "jsonRpc":
+        serve_pipes(inner["socket"])
     if options.socket:
         os.makedirs(os.path.dirname(options.socket), 0o700, exist_ok=True)
         listen(options.socket, socket.AF_UNIX, inner["socket"])

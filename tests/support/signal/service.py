@@ -2,6 +2,7 @@
 
 import hashlib
 import queue
+import select
 import socket
 import threading
 import time
@@ -20,6 +21,8 @@ RECEIVE_MODES = ("on-start", "on-connection", "manual")
 def is_open(sock: socket.socket) -> bool:
     """Ask the kernel, since the thread that reads the socket may not have noticed yet."""
     try:
+        if not hasattr(socket, "MSG_DONTWAIT"):  # on Windows
+            return not select.select([sock], [], [], 0)[0] or sock.recv(1, socket.MSG_PEEK) != b""
         return sock.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT) != b""
     except BlockingIOError:
         return True

@@ -1,5 +1,6 @@
 """The stand-in as tests hold it: the phone, plus ways to watch and steer the daemon."""
 
+import socket
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -59,8 +60,8 @@ class SignalStandin(Phone):
         self._http = Listener(partial(HttpClient, self, daemon))
         self.port = daemon.port = self._http.address[1]
         self.url = f"http://127.0.0.1:{self.port}"
-        self._program = Program(self)
-        self.starts = self._program.starts
+        self._program = Program(self) if hasattr(socket, "AF_UNIX") else None
+        self.starts = self._program.starts if self._program else []
         self._claimed: set[int] = set()
         self._closed = False
 
@@ -76,7 +77,8 @@ class SignalStandin(Phone):
         """Stop serving, and end every run of the program."""
         if not self._closed:
             self._closed = True
-            self._program.close()
+            if self._program:
+                self._program.close()
             self._http.close()
             self.drop_streams()
 
