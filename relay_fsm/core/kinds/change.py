@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NotRequired, TypedDict
 
+from relay_fsm.core.display.line_endings import without_crlf
 from relay_fsm.core.display.masking import Dialect, Masks, dialect_of
 from relay_fsm.core.display.parts import both_ends
 from relay_fsm.core.display.safety import (
@@ -91,6 +92,7 @@ def diff(
     old: str, new: str, masks: Masks | None = None, dialect: Dialect = Dialect.SHELL
 ) -> list[str]:
     masks = masks or Masks()
+    old, new, endings = without_crlf(old, new)
     # Lines are compared as they are, since one line can be masked in two ways by what is near it.
     before, after = _lines(old), _lines(new)
     shown_before, shown_after = (_lines(exact(text, masks, dialect)) for text in (old, new))
@@ -110,7 +112,7 @@ def diff(
         rows += same
     if old and new and old.endswith("\n") != new.endswith("\n"):
         rows.append(f"⋯ final line break {'removed' if old.endswith(chr(10)) else 'added'}")
-    return rows
+    return [*rows, f"⋯ {endings}"] if endings else rows
 
 
 def _with_space_marked(lines: list[str], others: list[str]) -> Iterator[str]:

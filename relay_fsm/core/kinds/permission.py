@@ -7,6 +7,7 @@ from typing import Any, NotRequired, TypedDict
 
 from relay_fsm.core.chat import Button
 from relay_fsm.core.display.masking import Dialect, Masks
+from relay_fsm.core.display.paths import file_name
 from relay_fsm.core.display.safety import (
     exact,
     exact_argument,
@@ -60,10 +61,11 @@ def show(request: Request, masks: Masks | None = None) -> Card:
         )
     subject, shortened = Text(), None
     if "command" in request:
-        wants = "wants to run a command"
-        subject = code(
-            "\n".join(map(with_end_marked, exact(request["command"], masks).split("\n")))
-        )
+        dialect = _dialect(request)
+        # The same words can do different things in the two.
+        wants = f"wants to run a {'PowerShell ' if dialect is Dialect.POWERSHELL else ''}command"
+        command = exact(request["command"], masks, dialect)
+        subject = code("\n".join(map(with_end_marked, command.split("\n"))))
     elif "change" in request:
         wants, change, place = (
             f"wants to {request['change']['verb']} a file",
@@ -96,10 +98,10 @@ def brief(request: Request, length: int = BRIEF) -> str:
         return snippet(question, length)
     if "change" in request:
         place = _file(request)
-        name = (place["real"] if place else request["change"]["path"]).rpartition("/")[2]
+        name = file_name(place["real"] if place else request["change"]["path"])
         return snippet(f"{request['change']['verb']} {name}", length)
     words = request.get("command") or f"{request['tool']} {_target(request, length)}"
-    return snippet(words, length, dialect=Dialect.SHELL)
+    return snippet(words, length, dialect=_dialect(request))
 
 
 def more(request: Request, masks: Masks) -> Text:
@@ -125,6 +127,10 @@ def read(request: Request, draft: None, move: Move) -> Answer | Pending:
     if is_always(move.text):
         return _always(request)
     return Pending("Not used: send y to allow, n to deny, or a sentence to deny with a reason.")
+
+
+def _dialect(request: Request) -> Dialect:
+    return Dialect.POWERSHELL if request["tool"] == "PowerShell" else Dialect.SHELL
 
 
 def _plain_question(request: Request) -> str:
@@ -181,8 +187,11 @@ def _row(name: str, value: Any, place: Place | None, root: str, masks: Masks) ->
 
 
 def _rules(request: Request, masks: Masks) -> Text:
+    def shown(rule: Rule) -> Text:
+        return code(exact(rule["text"], masks, _dialect(request)))
+
     groups = (
-        join(join(*(code(exact(rule["text"], masks)) for rule in rules), between=", "), f" {scope}")
+        join(join(*map(shown, rules), between=", "), f" {scope}")
         for scope, rules in groupby(request.get("rules", []), lambda rule: rule["scope"])
     )
     return join(*groups, between="; ") if _offers_rules(request) else Text()

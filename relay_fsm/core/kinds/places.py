@@ -2,6 +2,7 @@
 
 from typing import NotRequired, TypedDict
 
+from relay_fsm.core.display.paths import separator_of
 from relay_fsm.core.display.safety import exact_name
 from relay_fsm.core.display.text import Text, code, join, lines
 
@@ -21,12 +22,14 @@ class Place(TypedDict):
 
 def _short(path: str, root: str) -> str:
     """From the root, if there is one and the path is inside it. Both are absolute and tidy."""
-    if not (root and f"{path}/".startswith(f"{root}/")):
+    slash = separator_of(root)
+    if not (root and (path + slash).startswith(root + slash)):
         return path
     rest = path[len(root) + 1 :] or "."
     # Or `~/.ssh` in the project could pass for the one at home, and `+ x` for a line of a diff.
     is_plain = rest[0] in "._" or (rest[0].isascii() and rest[0].isalnum())
-    return rest if is_plain else f"./{rest}"
+    is_like_a_drive = slash == "\\" and ":" in rest
+    return rest if is_plain and not is_like_a_drive else f".{slash}{rest}"
 
 
 def name(path: str, root: str) -> Text:

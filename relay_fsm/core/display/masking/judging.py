@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
 
-from . import syntax, values
+from . import powershell, syntax, values
 from .assignments import assigned
 from .positions import Position, in_requests, stated
 from .programs import on_command_lines
@@ -52,7 +52,8 @@ _KEY_LINE = re.compile(
 def secrets_in(text: str, dialect: Dialect) -> Iterator[Span]:
     """They come in any order, and may overlap."""
     yield from shaped_secrets(text)
-    yield from _Judge(text, dialect).secrets()
+    judge = _PowerShellJudge(text) if dialect is Dialect.POWERSHELL else _Judge(text, dialect)
+    yield from judge.secrets()
     if dialect is Dialect.SHELL:
         for offset, body, kind in syntax.here_files(text):
             yield from ((offset + a, offset + b) for a, b in _Judge(body, kind).secrets())
@@ -136,6 +137,32 @@ class _Judge:
         as_secrets = {position.start for position in self._positions}
         uses = syntax.USE.finditer(self._text)
         return {use[1] for use in uses if use.start() not in as_secrets}
+
+
+class _PowerShellJudge(_Judge):
+    """The same programs run there, so it finds what a shell's judge does, and more."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, Dialect.SHELL)
+        own = [p for p in powershell.positions(text) if p.start < p.end]
+        starts = {position.start for position in own}
+        shared = (p for p in self._positions if p.start not in starts and p.quote != "`")
+        self._positions = [*own, *(p for p in shared if not powershell.is_a_command(text, p))]
+        self._literals = powershell.Literals(text)
+
+    def _literal(self, position: Position) -> str:
+        value = syntax.before_code(self._text[position.start : position.end])
+        return self._literals.at(position.start, value)
+
+    def _hint(self, position: Position, value: str) -> Hint:
+        is_used = position.name.lower() in self._put_to_other_use
+        return min(position.hint, Hint.WEAK) if is_used else super()._hint(position, value)
+
+    @cached_property
+    def _put_to_other_use(self) -> set[str]:
+        as_secrets = {position.start for position in self._positions}
+        uses = powershell.uses(self._text)
+        return {use["name"].lower() for use in uses if use.start() not in as_secrets}
 
 
 def _is_secret(value: str, hint: Hint, dialect: Dialect) -> bool:

@@ -8,6 +8,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from enum import Enum, auto
 
+from relay_fsm.core.display.paths import file_name
+
 _COMMANDS = (
     "sh|bash|zsh|ksh|rm|dd|mv|cp|ln|nc|su|ssh|scp|git|npm|npx|sudo|curl|wget|eval|exec|python3?"
     "|node|perl|chmod|kill|reboot|shutdown|docker|kubectl|terraform|psql|mysql|dropdb|aws|gcloud"
@@ -63,6 +65,7 @@ USE = re.compile(r"""(?:\$\{?!?|printenv |env\.|(?:environ|getenv|ENV)[\[(.get]{
 
 class Dialect(Enum):
     SHELL = auto()  # or anything that might be run by one
+    POWERSHELL = auto()
     CODE = auto()  # only a string can be a secret
     DATA = auto()  # YAML, JSON and the like
     SETTINGS = auto()  # lines of `name=value`, as in an env file
@@ -72,7 +75,8 @@ class Dialect(Enum):
 _FILES = {
     Dialect.CODE: r""".*\.(?:py[iw]?|[cm]?[jt]sx?|vue|svelte|rb|go|rs|java|kts?|scala|groovy|gradle
         |swift|dart|c|cc|cpp|h|hpp|cs|m|php|p[lm]|lua|r|exs?|erl|hs|clj|zig|sql|tf|hcl|nix|html?)""",
-    Dialect.SHELL: r".*\.(?:(?:ba|z|k|fi)?sh|ps1|bat|cmd)",
+    Dialect.SHELL: r".*\.(?:(?:ba|z|k|fi)?sh|bat|cmd)",
+    Dialect.POWERSHELL: r".*\.ps[dm]?1",
     Dialect.DATA: r".*\.(?:ya?ml|json[c5l]?|ipynb|toml|xml|plist|config|tfvars)|kubeconfig",
     Dialect.SETTINGS: r"""\.?env(?:[._-].*)?|credentials|\.dev\.vars|[._](?:npm|pypi|net|yarn)rc
         |.*\.(?:env|ini|cfg|cnf|conf|properties|secrets?|pgpass)""",
@@ -81,7 +85,7 @@ _FILES = {
 
 
 def dialect_of(path: str) -> Dialect:
-    name = re.sub(r"\.(?:example|sample|template|dist|bak)\Z", "", path.rpartition("/")[2].lower())
+    name = re.sub(r"\.(?:example|sample|template|dist|bak)\Z", "", file_name(path).lower())
     known = (dialect for dialect, files in _FILES.items() if re.fullmatch(files, name, re.VERBOSE))
     return next(known, Dialect.SHELL)
 

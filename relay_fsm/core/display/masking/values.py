@@ -96,7 +96,7 @@ _STANDS_IN = re.compile(
     re.VERBOSE,
 )
 _ADDRESS = re.compile(
-    r"""(?:[a-z][a-z0-9+]*://|arn:|(?:file|env|fd):|[A-Z]:\\).*
+    r"""(?:[a-z][a-z0-9+]*://|arn:|(?:file|env|fd):|[A-Za-z]:\\|\\\\[\w.?-]+\\|\.\.?\\).*
       | (?:[a-z0-9._-]{3,}@)?(?:[a-z0-9_-]+\.)+[a-z_]{2,}(?::\d+)? | \d+(?:\.\d+){3,}(?::\d+)?
       | \d{2,5}:\d{2,5} | 0x[0-9a-fA-F]{40}""",
     re.VERBOSE,
@@ -148,7 +148,7 @@ def stands_in(value: str) -> bool:
 
 def is_place(value: str) -> bool:
     """Whether it is a host, an address, a path, or a dotted name."""
-    climbs, value = "/.." in value, value[:_SAMPLE]
+    climbs, value = "/.." in value or "\\.." in value, value[:_SAMPLE]
     if climbs or _ADDRESS.fullmatch(value):
         return True
     if _BASE64.fullmatch(value) and _share_of_words(value) < 0.8:
