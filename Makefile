@@ -5,6 +5,7 @@ BIN := .venv/bin
 CLIENT := @anthropic-ai/claude-code@2.1.358
 # It drops a hook's `args`, and loads no file of hooks that names an event it does not know.
 OLD_CLIENT := @anthropic-ai/claude-code@2.1.138
+WINDOWS_CLIENT := $(subst claude-code@,claude-code-win32-x64@,$(CLIENT))
 CODEX := @openai/codex@0.177.4
 
 # Without the redirection, Make before 4.3 looks for a program named `command`.
@@ -23,7 +24,7 @@ QUICK := tests/core tests/desk tests/kinds tests/masking/test_masking.py \
 	tests/hooks/test_sessions.py tests/adapters/signal/test_envelopes.py \
 	tests/adapters/telegram/test_reading_and_writing.py tests/seams/test_names.py tests/test_*.py
 
-.PHONY: install demo quick test lint client signal-rig bench soak mutants
+.PHONY: install demo quick test test-windows lint client signal-rig bench soak mutants
 
 install: .venv/installed
 
@@ -36,6 +37,12 @@ quick: .venv/installed-dev
 test: .venv/installed-dev
 	$(BIN)/pytest -n 4 $(ARGS)
 
+# Python and Claude Code for Windows, under Wine. It needs root, micromamba and npm.
+test-windows: .venv/installed-dev
+	@$(INSTALL) pip
+	sh tests/support/wine/install .wine-rig $(WINDOWS_CLIENT)
+	$(BIN)/python -m tests.support.wine $(ARGS)
+
 # mypy and import-linter cannot follow the folder mapping, so they read a tree laid out as installed.
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -43,6 +50,8 @@ lint: .venv/installed-dev
 	@rm -rf build/lint && mkdir -p build/lint && cp -R pyproject.toml relay_fsm build/lint/
 	@cp -R adapters hooks migrations build/lint/relay_fsm/
 	cd build/lint && ../../$(BIN)/mypy --cache-dir ../../.mypy_cache relay_fsm
+	cd build/lint && ../../$(BIN)/mypy --cache-dir ../../.mypy_cache/win32 --platform win32 \
+		--follow-imports silent relay_fsm/adapters/system/windows.py
 	cd build/lint && ../../$(BIN)/lint-imports --no-cache --no-logo
 
 soak: .venv/installed-dev

@@ -1,5 +1,5 @@
 import os
-import resource
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -14,9 +14,13 @@ go_offline()
 os.environ.update(shielded(os.environ))
 
 # One test plays 500 hooks in this process, and a Mac's Terminal allows 256 open files.
-_files, _most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-if 0 <= _files < 1024:
-    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, _most_files))
+if sys.platform == "darwin":
+    import resource
+
+    _files, _most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= _files < 1024:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (1024, _most_files))
+collect_ignore = [] if sys.platform == "win32" else ["windows"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]

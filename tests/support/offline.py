@@ -1,7 +1,6 @@
 """A network namespace that holds nothing but loopback."""
 
 import ctypes
-import fcntl
 import os
 import socket
 import struct
@@ -15,7 +14,7 @@ _SET_FLAGS, _UP = 0x8914, 0x1
 
 
 def is_offline():
-    return [name for _, name in socket.if_nameindex()] == ["lo"]
+    return [name for _, name in socket.if_nameindex()] in (["lo"], ["loopback_1"])  # or Wine's
 
 
 def needs(missing):
@@ -28,6 +27,8 @@ def go_offline():
     """Move this process and its future children there, where Linux permits. Call it first."""
     if sys.platform != "linux" or is_offline():
         return
+    import fcntl
+
     uid, gid = os.getuid(), os.getgid()
     if ctypes.CDLL(None).unshare(_NEW_NET | (_NEW_USER if uid else 0)) != 0:
         return

@@ -1,0 +1,32 @@
+"""Runs the tests for Windows under Wine, offline. Arguments go to pytest in place of the list."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.offline import go_offline, is_offline
+from tests.support.wine import inside, python
+
+TESTS = Path(__file__).parents[2] / "windows/portable.txt"
+TOOLS = {"WINDOWS_CLIENT": r"Z:\rig\claude\claude.exe", "WINDOWS_WHEELS": r"Z:\rig\wheels"}
+
+
+def main(*arguments):
+    go_offline()
+    if not is_offline():
+        sys.exit("This needs a network namespace, and so root.")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that Wine is ended
+    tests = arguments or TESTS.read_text().split()
+    try:
+        # Started first, or Wine's own services would keep a test's pipe open.
+        quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        subprocess.run(inside("sh", "-c", "wineserver --persistent && wineboot"), **quiet)
+        command = python("-m", "pytest", "-q", *tests, CI=os.environ.get("CI", ""), **TOOLS)
+        return subprocess.run(command, stdin=subprocess.DEVNULL).returncode
+    finally:
+        subprocess.run(inside("wineserver", "--kill"))
+
+
+sys.exit(main(*sys.argv[1:]))
