@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 CHANNELS = {
     "signal": "relay_fsm.adapters.channels.signal",
     "telegram": "relay_fsm.adapters.channels.telegram",
+    "hub": "relay_fsm.features.machines.joined",
 }
 CLIENTS = {
     "claude_code": "relay_fsm.adapters.clients.claude_code",
@@ -36,6 +37,8 @@ FEATURES = {
     "sessions": "relay_fsm.features.sessions",
     "bridge": "relay_fsm.features.bridge",
     "awake": "relay_fsm.features.awake",
+    "service": "relay_fsm.features.service",
+    "machines": "relay_fsm.features.machines",
 }
 
 # Subcommands of `relay-fsm`. Each has the module that defines it, which is imported only when it
@@ -118,7 +121,7 @@ class FeatureSpec(Spec):
         """Its lines in `doctor`."""
         return ()
 
-    def status(self, journal: "Queries", now: float) -> "Section | None":
+    def status(self, home: "Home", journal: "Queries", now: float) -> "Section | None":
         """Its part of `relay-fsm status`."""
         return None
 
