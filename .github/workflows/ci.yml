@@ -62,3 +62,21 @@ jobs:
         run: python -m venv .venv
       # With CI set, the tests that need Linux or a missing program would fail rather than skip.
       - run: env -u CI make test
+
+  windows:
+    runs-on: windows-latest
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        python: ["3.11", "3.15"]
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      - run: python -m pip install -c constraints.txt -e ".[dev]"
+      # The real client runs only offline, so its tests are skipped here. `make test-windows` has them.
+      - run: python -m pytest @(Get-Content tests/windows/portable.txt)

@@ -19,6 +19,7 @@ HAS_UNIX_SOCKETS = True
 MOVES_OPEN_FILES = True
 HAS_CERTIFICATE_STORE = sys.platform == "darwin"  # in place of files
 USES_HOMEBREW = sys.platform == "darwin"
+SERVICE_MANAGER = {"darwin": "launchd", "linux": "systemd"}.get(sys.platform, "")
 
 HANG_UP = 1  # the signal that a closing terminal sends
 _SIGKILL, _SIGTERM = 9, 15  # the `signal` module would cost every hook a millisecond

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from relay_fsm.adapters import system
 from relay_fsm.desk.process import DeskProcess
 from relay_fsm.features.service import SPEC, installation
 from relay_fsm.features.service.cli import service
@@ -51,7 +52,7 @@ def state(relay):
 def manager(kind, relay, state, monkeypatch):
     for name, value in (relay.env | {"PATH": f"{state}:{relay.env['PATH']}"}).items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(installation, "MANAGERS", {sys.platform: kind})
+    monkeypatch.setattr(installation, "MANAGERS", {system.SERVICE_MANAGER: kind})
     yield kind(relay.home)
     run("remove")
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 import psutil
@@ -82,6 +83,12 @@ def test_commands_run_beside_a_desk(relay, telegram):
     asking.ends(0)
     for command in ("status", "log", "rebuild", "erase", "away", "back", "stop"):
         assert relay.cli(command).ends(0)
+
+
+def test_being_a_hub_and_a_service_are_refused(relay):
+    for words in ("machines add box --address 127.0.0.1:4333", "service install"):
+        (refused := relay.cli(*words.split())).ends(1)
+        assert re.fullmatch(r"Error: .* needs .*Linux.*\n", refused.stderr)
 
 
 def test_the_bridge_is_refused_by_name(machine):

@@ -109,7 +109,7 @@ def _is_same(told: Any, written: Any) -> bool:
     """A hook is told a relative path in full."""
     if isinstance(told, str) and isinstance(written, str) and os.path.isabs(told):
         told, written = told.replace(os.sep, "/"), written.replace(os.sep, "/")
-        return told == written or told.endswith("/" + written.removeprefix("./"))
+        return bool(told == written or told.endswith("/" + written.removeprefix("./")))
     return bool(told == written)
 
 

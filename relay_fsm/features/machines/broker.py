@@ -28,6 +28,7 @@ MISSING = (
     "The hub needs nats-server, 2.9 or later. Run `brew install nats-server`, or on Debian and "
     "Ubuntu `sudo apt install nats-server`."
 )
+CANNOT_BE_A_HUB = "A hub needs Linux or macOS. This computer can join one, with `relay-fsm join`."
 # Debian's is not on a user's PATH, nor Homebrew's on a desktop app's.
 _FOLDERS = ("/usr/sbin", "/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin")
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -49,6 +50,8 @@ class BrokerError(Exception):
 
 
 def program() -> str:
+    if not system.HAS_SHELL:
+        raise BrokerError(CANNOT_BE_A_HUB)
     path = os.pathsep.join((os.environ.get("PATH", os.defpath), *_FOLDERS))
     if found := shutil.which("nats-server", path=path):
         return os.path.abspath(found)

@@ -14,7 +14,7 @@ from .launchd import Launchd
 from .manager import Manager, ServiceError
 from .systemd import Systemd
 
-MANAGERS: dict[str, type[Manager]] = {"darwin": Launchd, "linux": Systemd}
+MANAGERS: dict[str, type[Manager]] = {"launchd": Launchd, "systemd": Systemd}
 
 # What a desk needs that only a shell has. A display is left out, since it ends with its login.
 _KEPT = ("PATH", *PROXY, "SSL_CERT_FILE", "SSL_CERT_DIR", "TZ", "LANG")
@@ -28,7 +28,7 @@ class Record(NamedTuple):
 
 
 def manager_of(home: Home) -> Manager | None:
-    kind = MANAGERS.get(sys.platform)
+    kind = MANAGERS.get(system.SERVICE_MANAGER)
     return kind(home) if kind else None
 
 

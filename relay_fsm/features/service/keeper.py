@@ -5,10 +5,7 @@ lock: a desk that a hook started, a newer version's and a `setup` are all left a
 """
 
 import math
-import os
-import signal
 import time
-from contextlib import suppress
 
 from relay_fsm.adapters import system
 from relay_fsm.cli.desk import STOPPING_TIME
@@ -64,6 +61,5 @@ class Keeper:
         desk = self._desk
         system.wait_for(lambda: desk.pid() or not desk.is_running(), STARTING_TIME)
         if pid := desk.pid():
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGTERM)
+            system.end(pid)
             system.wait_for(lambda: desk.pid() != pid, STOPPING_TIME)

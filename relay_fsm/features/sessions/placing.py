@@ -1,5 +1,6 @@
 """Placing an order, or refusing it: from the owner's words, or on a joined machine from the hub."""
 
+import os
 from collections.abc import Mapping, Sequence
 
 from relay_fsm.core.prompt import on_machine
@@ -41,7 +42,7 @@ class Placing:
         folders = projects.find(project, self.projects)
         if len(folders) != 1:
             raise Refusal(wording.which_project([n for n, _ in projects.choices(self.projects)]))
-        name = rules.one_word(folders[0].rpartition("/")[2])
+        name = rules.one_word(os.path.basename(folders[0]))
         return place(writer, Ordered(Verb.NEW), _for(details, name, folder=folders[0]))
 
     def resume(self, writer: Writer, session: Session, name: str, details: Details) -> int:

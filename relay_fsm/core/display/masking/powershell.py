@@ -55,8 +55,8 @@ _RUNS_A_STRING = re.compile(
 )
 _ENDS_A_LITERAL = {
     "'": re.compile(r"\Z"),
-    '"': re.compile(r"\$[\w({]|`|\Z"),
-    "": re.compile(rf"""[\s;&|<>(){{}},`'"{_CURLY}]|\$\w|\Z"""),
+    '"': re.compile(r"\$[\w({$?^:]|`|\Z"),
+    "": re.compile(rf"""[\s;&|<>(){{}},`'"${_CURLY}]|\Z"""),
 }
 
 
