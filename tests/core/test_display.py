@@ -95,7 +95,8 @@ def test_a_diff_keeps_a_little_context():
     ("old", "new", "rows"),
     [
         (TOKEN, TOKEN[:-1] + "X", ["- ‹hidden›", "+ ‹hidden 2›"]),
-        ("a\n", "a\r\n", ["- a", "+ a‹U+000D›"]),
+        ("a\n", "a\r\n", ["  a", "⋯ line endings change from LF to CRLF"]),
+        ("a\n\n", "a\r\n\n", ["- a", "+ a‹U+000D›", "  "]),
         ("a\n", "a", ["  a", "⋯ final line break removed"]),
         ("a", "", ["- a"]),
         ("a b", "a b \t", ["- a b", "+ a b␣⇥"]),

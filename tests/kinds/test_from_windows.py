@@ -23,7 +23,7 @@ SECRET = "hunter2-Xq9"
     ],
 )
 def test_line_endings_are_named_once_unless_they_are_mixed(old, new, rows):
-    assert [row for row in diff(old, new) if row != "  a"] == [row for row in rows if row != "  a"]
+    assert diff(old, new) == rows
 
 
 def test_no_two_changes_of_line_endings_look_alike():

@@ -11,6 +11,8 @@ from tests.support.wine import inside, python
 
 TESTS = Path(__file__).parents[2] / "windows/portable.txt"
 JOINING = "tests/machines/test_from_windows.py"
+# Wine keeps a descriptor for each look at a database that is open, and runs out of them.
+TOO_MANY_FILES = "(hundred_prompts or five_hundred)"
 TOOLS = {"WINDOWS_CLIENT": r"Z:\rig\claude\claude.exe", "WINDOWS_WHEELS": r"Z:\rig\wheels"}
 
 
@@ -24,7 +26,16 @@ def main(*arguments):
         # Started first, or Wine's own services would keep a test's pipe open.
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         subprocess.run(inside("sh", "-c", "wineserver --persistent && wineboot"), **quiet)
-        command = python("-m", "pytest", "-q", *tests, CI=os.environ.get("CI", ""), **TOOLS)
+        command = python(
+            "-m",
+            "pytest",
+            "-q",
+            "-k",
+            f"not {TOO_MANY_FILES}",
+            *tests,
+            CI=os.environ.get("CI", ""),
+            **TOOLS,
+        )
         status = subprocess.run(command, stdin=subprocess.DEVNULL).returncode if tests else 0
         if JOINING in arguments or not arguments:  # its hub is on Linux, and so its pytest
             command = [sys.executable, "-m", "pytest", "-q", JOINING]
