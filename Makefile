@@ -7,6 +7,7 @@ CLIENT := @anthropic-ai/claude-code@2.1.358
 OLD_CLIENT := @anthropic-ai/claude-code@2.1.138
 WINDOWS_CLIENT := $(subst claude-code@,claude-code-win32-x64@,$(CLIENT))
 CODEX := @openai/codex@0.177.4
+OPENCODE := opencode-ai@1.19.5
 
 # Without the redirection, Make before 4.3 looks for a program named `command`.
 ifeq ($(shell command -v uv 2>/dev/null),)
@@ -72,7 +73,7 @@ bench: .venv/installed-dev
 # The real clients, Claude Code's SDK, a driver for Chromium, and wheels to install from offline.
 client: .venv/installed-dev
 	@$(INSTALL) -e '.[clients]'
-	npm install --silent --no-package-lock --prefix .client $(CLIENT) $(CODEX)
+	npm install --silent --no-package-lock --prefix .client $(CLIENT) $(CODEX) $(OPENCODE)
 	npm install --silent --no-package-lock --prefix .client/old $(OLD_CLIENT)
 	@rm -rf .wheelhouse
 	$(BIN)/python -m pip download --quiet --disable-pip-version-check -c constraints.txt -d .wheelhouse . setuptools
