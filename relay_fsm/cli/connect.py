@@ -18,6 +18,7 @@ _agent = click.argument("agent", type=click.Choice(list(_CONNECTIONS), case_sens
 def connect(agent: str) -> None:
     """Answer another coding agent from the same chat. Safe to run again."""
     connection = _CONNECTIONS[agent]
+    connection.require()
     click.echo(connection.connect(configured_home()))
     if not connection.is_found():
         click.echo(f"`{agent}` is not on PATH. This takes effect once it is installed.")

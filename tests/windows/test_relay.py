@@ -6,6 +6,7 @@ import re
 import subprocess
 
 import psutil
+import pytest
 
 from relay_fsm.adapters import system
 from relay_fsm.adapters.clients.claude_code import launching
@@ -85,10 +86,18 @@ def test_commands_run_beside_a_desk(relay, telegram):
         assert relay.cli(command).ends(0)
 
 
-def test_being_a_hub_and_a_service_are_refused(relay):
-    for words in ("machines add box --address 127.0.0.1:4333", "service install"):
-        (refused := relay.cli(*words.split())).ends(1)
-        assert re.fullmatch(r"Error: .* needs .*Linux.*\n", refused.stderr)
+@pytest.mark.parametrize(
+    "words",
+    [
+        "machines add pc --address 127.0.0.1:4333",
+        "service install",
+        "connect codex",
+        "connect opencode",
+    ],
+)
+def test_what_cannot_work_here_is_refused_in_one_line(relay, words):
+    (refused := relay.cli(*words.split())).ends(1)
+    assert re.fullmatch(r"Error: .* needs .*Linux.*\n", refused.stderr)
 
 
 def test_the_bridge_is_refused_by_name(machine):

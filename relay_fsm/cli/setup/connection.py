@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import click
 
+from relay_fsm.adapters import system
 from relay_fsm.cli.doctor import Finding, Status
 from relay_fsm.cli.setup import ClientSetup
 from relay_fsm.cli.setup.interview import Interview
@@ -42,8 +43,13 @@ class Connection(ClientSetup):
         """What keeps it from working although it is connected, and what to do."""
         return ""
 
+    def require(self) -> None:
+        """Codex is reached on a Unix socket, and OpenCode has never been tried without a shell."""
+        if not system.HAS_SHELL:
+            raise click.ClickException(f"Answering {self.title} needs Linux or macOS.")
+
     def is_found(self) -> bool:
-        return shutil.which(self.name) is not None
+        return system.HAS_SHELL and shutil.which(self.name) is not None
 
     def prepare(self, home: Home, interview: Interview) -> bool:
         if (given := interview.given(self.name)) is not None:
@@ -61,6 +67,7 @@ class Connection(ClientSetup):
     def install(self, home: Home, interview: Interview) -> str:
         if interview.confirm(self.name, f"Connect {self.title}?", default=True):
             try:
+                self.require()
                 click.echo(self.connect(home))
             except (click.ClickException, OSError) as error:
                 click.echo(str(error), err=True)
