@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from ctypes import byref, c_uint32, c_uint64, c_void_p, c_wchar_p
+from functools import cache
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
@@ -258,6 +259,7 @@ def _parsed(sddl: str) -> "ctypes.Array[ctypes.c_char]":
     return copy
 
 
+@cache
 def _user() -> str:
     """As SDDL names this user, which for a built-in account is not by its number."""
     token, found, text = c_void_p(), (c_void_p * 32)(), c_wchar_p()

@@ -176,7 +176,7 @@ class DeskProcess:
         """When the desk last reported. Good only for seeing it change, since clocks get set."""
         try:
             return os.stat(self._report).st_mtime
-        except FileNotFoundError:
+        except (FileNotFoundError, PermissionError):  # on Windows, while it is replaced
             return 0
 
     def silence(self) -> float:

@@ -16,11 +16,9 @@ def command_for(event: str) -> list[str]:
     return [_python(), "-I", "-X", "utf8", "-m", "relay_fsm.hooks.launcher", event]
 
 
-def adapted(path: Path) -> bytes:
-    """One of the plugin's files, as this system can use it."""
+def without_shell(path: Path) -> bytes:
+    """One of the plugin's files, for a system that has none."""
     content = path.read_bytes()
-    if system.HAS_SHELL:
-        return content
     if path.suffix == ".md":
         return re.sub(rb'sh "\S+/hooks/run" "\S+"', b"relay-fsm", content)
     listed = json.loads(content)

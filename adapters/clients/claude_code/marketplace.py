@@ -8,7 +8,6 @@ from pathlib import Path
 from relay_fsm import __version__, hooks
 from relay_fsm.adapters import system
 from relay_fsm.home import Home
-from . import launching
 
 NAME = "relay-fsm"
 _DESCRIPTION = "Answer Claude Code's prompts from your phone when you are away from the computer."
@@ -51,7 +50,7 @@ def prepare(home: Home) -> Path:
     _write(folder / "interpreter", _interpreter())
     for pattern in _FILES if system.HAS_SHELL else _FILES_WITHOUT_SHELL:
         for path in package.glob(pattern):
-            _write(folder / "hooks" / path.relative_to(package), launching.adapted(path))
+            _write(folder / "hooks" / path.relative_to(package), _content_of(path))
     for name, manifest in _MANIFESTS.items():
         _write(folder / ".claude-plugin" / name, json.dumps(manifest, indent=2).encode())
     return folder
@@ -61,6 +60,14 @@ def keep_current(home: Home) -> None:
     """Upgrading the package leaves the folder behind. One that runs another Python is not ours."""
     if _holds(folder_in(home) / "interpreter", _interpreter()):
         prepare(home)
+
+
+def _content_of(path: Path) -> bytes:
+    if system.HAS_SHELL:
+        return path.read_bytes()
+    from .launching import without_shell
+
+    return without_shell(path)
 
 
 def _interpreter() -> bytes:

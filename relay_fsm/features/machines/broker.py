@@ -11,7 +11,6 @@ import shutil
 import signal
 import socket
 import subprocess
-import sys
 import time
 from contextlib import suppress
 from logging import Logger
@@ -114,11 +113,8 @@ class Broker:
         if not (self._child and self._served and self._served.listen == roster.listen):
             self._start(roster)
         elif roster != self._served:
-            if sys.platform == "win32":  # where only a service can be told to reload
-                self._start(roster)
-            else:
-                self._configure(roster)
-                self._child.send_signal(signal.SIGHUP)
+            self._configure(roster)
+            self._child.send_signal(signal.SIGHUP)
         return url_of(self._address)
 
     def note_silence(self) -> None:
