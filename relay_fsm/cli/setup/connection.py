@@ -44,7 +44,7 @@ class Connection(ClientSetup):
         return ""
 
     def require(self) -> None:
-        """Codex is reached on a Unix socket, and OpenCode has never been tried without a shell."""
+        """These agents are reached on a Unix socket, or have never been tried without a shell."""
         if not system.HAS_SHELL:
             raise click.ClickException(f"Answering {self.title} needs Linux or macOS.")
 
