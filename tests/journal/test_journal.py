@@ -100,6 +100,7 @@ def test_a_marker_lasts_until_the_session_has_moved_on_and_is_restored(world):
     assert not marker.exists()
 
 
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="on Windows, a doorbell leaves no file")
 def test_only_abandoned_doorbells_are_swept_up(world):
     attended, abandoned = world.fire(turn()).waiter.bell.path, world.home.run / "abandoned.bell"
     os.mkfifo(abandoned)
