@@ -9,7 +9,7 @@ from relay_fsm.adapters.clients.claude_code.payloads import Payload
 from relay_fsm.core.kinds import permission as kind
 from tests.support.payloads import permission
 
-PROJECT = r"C:\work\shop"
+PROJECT = r"C:\code\shop"
 OUTSIDE = "\n⚠ Outside the project"
 
 
@@ -21,14 +21,14 @@ def card(tool, project=PROJECT, **arguments):
 @pytest.mark.parametrize(
     ("path", "shown"),
     [
-        (r"C:\work\shop\src\a.py", r"src\a.py"),
-        ("C:/work/shop/src/a.py", r"src\a.py"),
+        (r"C:\code\shop\src\a.py", r"src\a.py"),
+        ("C:/code/shop/src/a.py", r"src\a.py"),
         (r"src\..\a.py", "a.py"),
-        (r"C:\work\shop\~\a", r".\~\a"),
-        (r"..\a.py", rf"C:\work\a.py{OUTSIDE}"),
-        (r"C:\work\shop\src/..\..\a.py", rf"C:\work\a.py{OUTSIDE}"),
-        (r"C:\work\shop-old\a.py", rf"C:\work\shop-old\a.py{OUTSIDE}"),
-        (r"Q:\work\shop\a.py", rf"Q:\work\shop\a.py{OUTSIDE}"),
+        (r"C:\code\shop\~\a", r".\~\a"),
+        (r"..\a.py", rf"C:\code\a.py{OUTSIDE}"),
+        (r"C:\code\shop\src/..\..\a.py", rf"C:\code\a.py{OUTSIDE}"),
+        (r"C:\code\shop-old\a.py", rf"C:\code\shop-old\a.py{OUTSIDE}"),
+        (r"Q:\code\shop\a.py", rf"Q:\code\shop\a.py{OUTSIDE}"),
     ],
 )
 def test_a_file_has_one_name(path, shown):
@@ -45,8 +45,8 @@ def test_case_makes_no_other_file(tmp_path):
     "path",
     [
         *(r"\\localhost\share\a.py", "//localhost/share/a.py", r"\\?\UNC\localhost\share\a.py"),
-        *(r"\\?\C:\work\shop\a.py", r"\\.\pipe\a", r"\??\C:\work\shop\a.py"),
-        *("C:a.py", "Q:a.py", r"\work\shop\a.py", "a.py.", "a.py:stream", r"src.\a.py"),
+        *(r"\\?\C:\code\shop\a.py", r"\\.\pipe\a", r"\??\C:\code\shop\a.py"),
+        *("C:a.py", "Q:a.py", r"\code\shop\a.py", "a.py.", "a.py:stream", r"src.\a.py"),
     ],
 )
 def test_a_remote_or_doubtful_path_is_shown_as_given_and_never_looked_up(path, monkeypatch):
