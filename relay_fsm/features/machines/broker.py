@@ -11,7 +11,6 @@ import shutil
 import signal
 import socket
 import subprocess
-import sys
 import time
 from contextlib import suppress
 from logging import Logger
@@ -29,6 +28,7 @@ MISSING = (
     "The hub needs nats-server, 2.9 or later. Run `brew install nats-server`, or on Debian and "
     "Ubuntu `sudo apt install nats-server`."
 )
+CANNOT_BE_A_HUB = "A hub needs Linux or macOS. This computer can join one, with `relay-fsm join`."
 # Debian's is not on a user's PATH, nor Homebrew's on a desktop app's.
 _FOLDERS = ("/usr/sbin", "/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin")
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -50,6 +50,8 @@ class BrokerError(Exception):
 
 
 def program() -> str:
+    if not system.HAS_SHELL:
+        raise BrokerError(CANNOT_BE_A_HUB)
     path = os.pathsep.join((os.environ.get("PATH", os.defpath), *_FOLDERS))
     if found := shutil.which("nats-server", path=path):
         return os.path.abspath(found)
@@ -111,11 +113,8 @@ class Broker:
         if not (self._child and self._served and self._served.listen == roster.listen):
             self._start(roster)
         elif roster != self._served:
-            if sys.platform == "win32":  # where only a service can be told to reload
-                self._start(roster)
-            else:
-                self._configure(roster)
-                self._child.send_signal(signal.SIGHUP)
+            self._configure(roster)
+            self._child.send_signal(signal.SIGHUP)
         return url_of(self._address)
 
     def note_silence(self) -> None:
