@@ -4,7 +4,7 @@
 
 from typing import TYPE_CHECKING
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 __all__ = [
     "Chat",

@@ -5,8 +5,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from queue import Empty, SimpleQueue
 
 from relay_fsm.core.chat import Chat
-from relay_fsm.features.machines import Machines, codes, roster, transport
+from relay_fsm.features.machines import Machines, codes, roster
 from relay_fsm.features.machines.uplink import Uplink
+from relay_fsm.features.machines.wire import transport
 from tests.benchmarks.harness import Bench, bench, medians, row, scratch_relay
 from tests.benchmarks.hooks import cpu_share
 from tests.support.fakes import LOG, FakeChannel

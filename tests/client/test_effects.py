@@ -1,6 +1,6 @@
 """What the relay says that Edit and Write will do is what the real client does."""
 
-from relay_fsm.adapters.clients.claude_code import effects, paths
+from relay_fsm.adapters.clients.shared import effects, paths
 from tests.support.rig import tool
 
 # The file's text, `old_string`, `new_string` and `replace_all`.

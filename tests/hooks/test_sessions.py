@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from relay_fsm.adapters.clients.claude_code import opening, session, transcript
+from relay_fsm.adapters.clients.claude_code import session, transcript
+from relay_fsm.adapters.clients.shared.opening import project_at
 from relay_fsm.core.prompt import LONGEST_WAIT
 from tests.support.payloads import bash, form, plan, recorded, subagent_bash, turn
 
@@ -107,7 +108,7 @@ def test_a_projects_name(tmp_path, commands, folder, name):
     for command in ["init shop", "-C shop commit --allow-empty -m Start", *commands]:
         git = ["git", "-c", "user.name=Test", "-c", "user.email=", *command.split()]
         subprocess.run(git, cwd=tmp_path, env=env, check=True, capture_output=True)
-    assert opening.name_of(f"{tmp_path}/{folder}") == name
+    assert project_at(f"{tmp_path}/{folder}") == name
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relay_fsm.adapters.clients.claude_code import effects
+from relay_fsm.adapters.clients.shared import effects
 from tests.support.payloads import permission, plan, turn
 
 

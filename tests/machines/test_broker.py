@@ -9,15 +9,17 @@ import psutil
 import pytest
 
 from relay_fsm.config import read_all
-from relay_fsm.features.machines import broker, roster, subjects
-from relay_fsm.features.machines.keys import Keys
+from relay_fsm.features.machines import roster
+from relay_fsm.features.machines.wire import broker, subjects
+from relay_fsm.features.machines.wire.keys import Keys
 from tests.machines.wires import converse
 from tests.support.nats import Server, free_address
 from tests.support.waiting import wait_until
 
 KILLED_HUB = """
 import logging, os, pathlib, sys
-from relay_fsm.features.machines import broker, roster
+from relay_fsm.features.machines.wire import broker
+from relay_fsm.features.machines import roster
 from relay_fsm.home import Home
 home = Home(pathlib.Path(sys.argv[1]))
 broker.Broker(home, logging.getLogger()).serve(roster.read(home))

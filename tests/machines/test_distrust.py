@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from relay_fsm.core.events import AWAY
-from relay_fsm.features.machines import guest, intake, messages
+from relay_fsm.features.machines import messages
+from relay_fsm.features.machines.hub import guest, intake
 from relay_fsm.journal import requests, switches, texts
 from tests.support import payloads as p
 from tests.support.fleet import Fleet

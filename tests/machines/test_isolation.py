@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relay_fsm.features.machines import roster, subjects
-from relay_fsm.features.machines.keys import Keys
-from relay_fsm.features.machines.pieces import PIECE, Assembly, Direction, Unreadable, seal
-from relay_fsm.features.machines.wire import HUB, LARGEST_UP
+from relay_fsm.features.machines import roster
+from relay_fsm.features.machines.wire import HUB, LARGEST_UP, subjects
+from relay_fsm.features.machines.wire.keys import Keys
+from relay_fsm.features.machines.wire.pieces import PIECE, Assembly, Direction, Unreadable, seal
 from tests.machines.wires import converse, received, send
 from tests.support.nats import as_client
 from tests.support.waiting import PATIENCE, wait_until
@@ -89,7 +89,7 @@ def test_what_the_peer_did_not_seal_is_dropped_even_if_the_broker_passes_it(wire
 
 
 def test_a_machine_whose_stream_is_deleted_gets_another(wires, monkeypatch):
-    monkeypatch.setattr("relay_fsm.features.machines.lane.PULLING_TIME", 0.5)
+    monkeypatch.setattr("relay_fsm.features.machines.wire.lane.PULLING_TIME", 0.5)
     box = wires.add("box")
     hub, machine = wires.open_hub(), wires.open_machine("box")
     wait_until(lambda: machine.is_free(HUB), "the machine")

@@ -6,9 +6,8 @@ import time
 
 import pytest
 
-from relay_fsm.features.machines import lane, subjects
-from relay_fsm.features.machines.pieces import PIECE
-from relay_fsm.features.machines.wire import HUB, LARGEST_DOWN, LARGEST_UP
+from relay_fsm.features.machines.wire import HUB, LARGEST_DOWN, LARGEST_UP, lane, subjects
+from relay_fsm.features.machines.wire.pieces import PIECE
 from tests.machines.wires import converse, received, send
 from tests.support.nats import as_client
 from tests.support.waiting import PATIENCE, wait_until

@@ -4,9 +4,9 @@ import logging
 from contextlib import ExitStack, closing
 
 from relay_fsm.config import Config
-from relay_fsm.features.machines import roster, transport
-from relay_fsm.features.machines.keys import Keys
-from relay_fsm.features.machines.wire import HUB
+from relay_fsm.features.machines import roster
+from relay_fsm.features.machines.wire import HUB, transport
+from relay_fsm.features.machines.wire.keys import Keys
 from relay_fsm.home import Home
 from tests.support.nats import brokers_of, free_address, nats_server
 from tests.support.waiting import wait_until

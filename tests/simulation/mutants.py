@@ -140,7 +140,12 @@ MUTANTS = [
         'b"".join(lines)',
     ),
     ("An answer is applied late", MIRROR, " and hub_time < answer.until:", ":"),
-    ("The hub's receipt does not wait", "features/machines/replies.py", "e.HandedOver", "e.Taken"),
+    (
+        "The hub's receipt does not wait",
+        "features/machines/hub/replies.py",
+        "e.HandedOver",
+        "e.Taken",
+    ),
     ("A lost message goes unnoticed", LINE, "stamp.follows != self._last_counted or ", ""),
     ("An ended prompt is shown", "desk/features.py", "prompt.machine in self.current and ", ""),
 ]

@@ -8,9 +8,9 @@ from contextlib import suppress
 import psutil
 from nats.aio.client import Client
 
-from relay_fsm.features.machines import broker
-from relay_fsm.features.machines.connection import log_in
-from relay_fsm.features.machines.keys import Keys
+from relay_fsm.features.machines.wire import broker
+from relay_fsm.features.machines.wire.connection import log_in
+from relay_fsm.features.machines.wire.keys import Keys
 from tests.support.offline import needs
 from tests.support.waiting import wait_until
 

@@ -3,11 +3,12 @@
 import os
 from typing import TYPE_CHECKING, Any
 
+from relay_fsm.adapters.clients.shared.opening import project_at, short, timings
 from relay_fsm.config import Config
 from relay_fsm.core.events import Opened, Standing
-from relay_fsm.core.prompt import BARE_DIALOG, LONGEST_WAIT
+from relay_fsm.core.prompt import BARE_DIALOG
 from relay_fsm.journal.queries import Slot
-from . import observations, paths, requests, transcript
+from . import observations, requests, transcript
 from .payloads import Payload, maybe
 from .session import NAME, Client, stays_busy, title_of
 
@@ -46,7 +47,7 @@ def prompt_for(
     }
     if not is_turn:
         texts[Slot.CALL] = observations.call_of(payload)
-    return opened._replace(branch=_name(recap.branch)), texts
+    return opened._replace(branch=short(recap.branch)), texts
 
 
 def unrelayed(payload: Payload, config: Config, client: Client) -> Opened | None:
@@ -63,30 +64,23 @@ def unrelayed(payload: Payload, config: Config, client: Client) -> Opened | None
 
 
 def opened_for(kind: str, payload: Payload, config: Config, client: Client) -> Opened:
-    standing, wait, hold = Standing.BESIDE_DIALOG, config.wait, LONGEST_WAIT
+    standing = Standing.BESIDE_DIALOG
     if kind == "continue":
-        standing, wait, hold = Standing.AFTER_TURN, config.listen, config.wait
+        standing = Standing.AFTER_TURN
     elif not client.is_attended:
         standing = Standing.HEADLESS
     elif kind in ("form", BARE_DIALOG) or payload.agent:
         # The payload does not say whether a subagent is of the kind that hides its dialog.
         standing = Standing.HIDES_DIALOG
-    elif "wait" not in config:
-        wait = LONGEST_WAIT  # it keeps nobody waiting, so it can last as long as its dialog
-    if kind == "form":
-        wait = config.elicitation_timeout or wait
     return Opened(
         kind,
         standing,
         payload.session,
         project_of(payload, client),
-        wait,
-        hold,
-        config.idle,
-        config.escalation_seconds,
-        tool=_name(payload.text("mcp_server_name" if kind == "form" else "tool_name")),
-        agent=_name(payload.agent),
-        agent_type=_name(payload.text("agent_type")),
+        *timings(kind, standing, config),
+        tool=short(payload.text("mcp_server_name" if kind == "form" else "tool_name")),
+        agent=short(payload.agent),
+        agent_type=short(payload.text("agent_type")),
         client=client.pid,
         status_file=client.status_file,
         program=NAME,
@@ -94,7 +88,7 @@ def opened_for(kind: str, payload: Payload, config: Config, client: Client) -> O
 
 
 def project_of(payload: Payload, client: Client) -> str:
-    return _name(name_of(client.project or payload.text("cwd")))
+    return project_at(client.project or payload.text("cwd"))
 
 
 def _preview(opened: Opened, payload: Payload) -> str:
@@ -125,13 +119,3 @@ def _helpers_work(payload: Payload, client: Client) -> bool:
     # An idle teammate is listed as running too. The session's status tells them apart, unless
     # some other task keeps it busy.
     return "subagent" in running or (running == {"teammate"} and stays_busy(client.status_file))
-
-
-def _name(text: str) -> str:
-    """Short and valid, since events are kept for good."""
-    return text[:200].encode(errors="replace").decode()
-
-
-def name_of(folder: str) -> str:
-    """The folder's name or, for a git worktree, its repository's."""
-    return os.path.basename(paths.repository_of(folder) or folder.rstrip(f"/{os.sep}"))

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from . import effects, modes, paths
+from relay_fsm.adapters.clients.shared import effects, paths
+from . import modes
 from .payloads import Json, Payload, maybe, need
 
 if TYPE_CHECKING:

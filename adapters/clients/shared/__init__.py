@@ -1,4 +1,4 @@
-"""What the clients with an attendant share. It is no client itself."""
+"""What clients share: `paths`, `effects` and `opening`, and the attendant that two of them have."""
 
 from typing import TYPE_CHECKING
 

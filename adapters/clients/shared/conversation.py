@@ -1,23 +1,22 @@
 """What an attendant knows of one session, and the prompts that follow from it."""
 
-import os
 import re
 import time
 from collections import deque
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from relay_fsm.adapters.clients.claude_code.paths import repository_of
 from relay_fsm.asking import Deliver
 from relay_fsm.config import Config
 from relay_fsm.core.compose import Context, Turn
 from relay_fsm.core.display.safety import snippet
 from relay_fsm.core.events import Opened, Standing
 from relay_fsm.core.labels import Title
-from relay_fsm.core.prompt import BARE_DIALOG, LONGEST_WAIT
+from relay_fsm.core.prompt import BARE_DIALOG
 from relay_fsm.features.sessions.listing import WORDS_SHOWN
 from relay_fsm.features.sessions.machines import SessionOpened
 from relay_fsm.home import Home
+from .opening import project_at, short, timings
 from .status import Status, status_file
 
 TURN = "continue"  # the kind of prompt
@@ -50,7 +49,7 @@ class Conversation:
         self.title: Title | None = None
         self.listed_words = ""  # masked and short, since they go in the status file
         self._client, self._speaker, self._folder = client, speaker, folder
-        self._project = _name(os.path.basename(repository_of(folder) or folder.rstrip("/")))
+        self._project = project_at(folder)
         self._turns: deque[Turn] = deque(maxlen=MOST_TURNS)
         # Words from the phone, which will come back as the user's.
         self._echoes: deque[str] = deque(maxlen=MOST_TURNS)
@@ -112,25 +111,16 @@ class Conversation:
         )
 
     def opening(self, asked: Asked, config: Config) -> Opened:
-        # A dialog keeps nobody waiting for the phone, so its prompt can last as long as it does.
-        wait = config.wait if "wait" in config else LONGEST_WAIT
-        standing, hold = Standing.BESIDE_DIALOG, LONGEST_WAIT
-        if asked.kind == TURN:
-            standing, wait, hold = Standing.AFTER_TURN, config.listen, config.wait
-        elif asked.kind == "form":
-            wait = config.elicitation_timeout or wait
+        standing = Standing.AFTER_TURN if asked.kind == TURN else Standing.BESIDE_DIALOG
         return Opened(
             asked.kind,
             standing,
             self.id,
             self._project,
-            wait,
-            hold,
-            config.idle,
-            config.escalation_seconds,
-            tool=_name(asked.tool),
-            agent=_name(asked.agent),
-            agent_type=_name(asked.agent_type),
+            *timings(asked.kind, standing, config),
+            tool=short(asked.tool),
+            agent=short(asked.agent),
+            agent_type=short(asked.agent_type),
             status_file=str(self.status_file),
             program=self._client,
         )
@@ -156,8 +146,3 @@ def session_id(client: str, own_id: str) -> str:
     """Marks and names go by an id's beginning, and an agent's own ids may all begin alike."""
     safe = re.sub(r"[^A-Za-z0-9_-]", "", own_id)  # it becomes part of a file's name
     return f"{crc32(own_id.encode()):08x}.{client}.{safe}"[:100]
-
-
-def _name(text: str) -> str:
-    """Short and valid, since events are kept for good."""
-    return text[:200].encode(errors="replace").decode()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from relay_fsm.adapters.clients.claude_code import effects, paths
+from . import effects, paths
 
 if TYPE_CHECKING:
     from relay_fsm.core.kinds.change import Change, Passage

@@ -3,8 +3,8 @@
     machine: hook <-> journal <-> uplink <== wire ==> hub <-> journal <-> channel <-> phone
 
 The hub keeps a copy of each machine's prompts and sessions, and treats them as its own. `messages`
-is what the two ends say, `line` which messages count, and `mirror` and `steering` what follows from
-them. `transport` is the wire, over NATS JetStream.
+is what the two ends say, `line` which messages count, and `mirror` what follows for a prompt.
+`hub` and `uplink` are the two ends, and `wire` is the way between them, over NATS JetStream.
 """
 
 from collections.abc import Iterable

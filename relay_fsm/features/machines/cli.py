@@ -13,12 +13,12 @@ from relay_fsm.cli import configured_home, json_option
 from relay_fsm.config import load
 from relay_fsm.desk.process import DeskProcess
 from relay_fsm.home import Home
-from . import broker, codes, roster, subjects
+from . import codes, roster
 from .config import MachinesConfig, host_and_port, split, without_login
-from .keys import Keys
 from .roster import Membership, Roster
 from .statuses import statuses
-from .wire import HUB
+from .wire import HUB, broker, subjects
+from .wire.keys import Keys
 
 _NONE_YET = "No machine has been added. `relay-fsm machines add NAME` adds one."
 _NO_ADDRESS = (

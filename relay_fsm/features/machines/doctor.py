@@ -18,7 +18,7 @@ def check_hub(home: Home, config: Config) -> Iterator[Finding]:
         return
     if not (found and found.machines):
         return
-    from .probe import examine  # someone with one computer loads none of what it needs
+    from .wire.probe import examine  # someone with one computer loads none of what it needs
 
     yield examine(home, found, MachinesConfig(config).nats_url)
     for one in statuses(home):

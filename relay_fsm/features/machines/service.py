@@ -19,8 +19,8 @@ def start(services: Services, config: Config) -> Feature:
         membership = roster.membership(home)
     except (OSError, ValueError):
         return Feature()  # the channel says why
-    from .transport import open_machine
     from .uplink import Uplink
+    from .wire.transport import open_machine
 
     wire = open_machine(home, partial(system.ring, home.desk_bell), services.log)
     uplink = Uplink(services, wire, membership.hub, registry.drivers())
@@ -51,7 +51,7 @@ class HubOnDemand(Feature):
         is_needed = roster.is_hub(home)
         if not (self._hub or self._is_closed) and (is_needed or self._has_leftovers):
             from .hub import Hub
-            from .transport import open_hub
+            from .wire.transport import open_hub
 
             wake = partial(system.ring, home.desk_bell)
             self._hub = Hub(self._services, open_hub(home, self._config, wake, self._services.log))

@@ -11,8 +11,8 @@ from relay_fsm.cli.setup.interview import Interview
 from relay_fsm.config import Config
 from relay_fsm.home import Home
 from . import roster
-from .troubles import places
 from .wire import HUB
+from .wire.troubles import places
 
 
 class JoinedSetup(ChannelSetup):

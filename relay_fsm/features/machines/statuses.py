@@ -15,7 +15,7 @@ from relay_fsm.home import Home
 from . import roster
 
 if TYPE_CHECKING:
-    from .guest import Guest
+    from .hub.guest import Guest
 
 RECENT = 30.0
 PUBLISHING = 5.0

@@ -6,12 +6,13 @@ from relay_fsm.core import events as e
 from relay_fsm.core.events import Why
 from relay_fsm.core.prompt import Delivery, State
 from relay_fsm.desk.features import Services
+from relay_fsm.features.machines import mirror
+from relay_fsm.features.machines.messages import Down, Ending, Outcome, Result, Ruling, Status, Up
 from relay_fsm.features.sessions.machines import Order
 from relay_fsm.journal import requests
-from . import mirror, steering
+from . import steering
 from .guest import Guest
 from .intake import Requested
-from .messages import Down, Ending, Outcome, Result, Ruling, Status, Up
 
 OVER_THE_LIMIT = Ending(state=State.FAILED, why=Why.ERROR, error="TooManyPrompts")
 

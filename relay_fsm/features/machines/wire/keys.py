@@ -6,7 +6,7 @@ from binascii import crc_hqx
 from nacl.public import Box, PrivateKey, PublicKey
 from nacl.signing import SigningKey
 
-from .roster import Machine, derive, id_of
+from relay_fsm.features.machines.roster import Machine, derive, id_of
 
 _USER = bytes([20 << 3])  # which makes a NATS key start with U
 

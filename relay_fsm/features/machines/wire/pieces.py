@@ -8,7 +8,7 @@ from enum import StrEnum
 from nacl.exceptions import CryptoError
 from nacl.public import Box
 
-from .wire import LARGEST_DOWN, LARGEST_UP
+from . import LARGEST_DOWN, LARGEST_UP
 
 PIECE = 128 * 1024
 

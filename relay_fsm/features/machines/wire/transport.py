@@ -8,15 +8,15 @@ from logging import Logger
 from nats.js import JetStreamContext
 
 from relay_fsm.config import Config
+from relay_fsm.features.machines import roster
+from relay_fsm.features.machines.config import MachinesConfig
 from relay_fsm.home import Home
-from . import roster, subjects, troubles
+from . import HUB, Wire, subjects, troubles
 from .broker import Broker, BrokerError
-from .config import MachinesConfig
 from .connection import Connection, Obstacle
 from .keys import Keys
 from .lane import FAILURES, Lane
 from .pieces import Direction
-from .wire import HUB, Wire
 
 
 def open_hub(home: Home, config: Config, wake: Callable[[], None], log: Logger) -> Wire:

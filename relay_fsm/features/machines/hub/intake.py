@@ -9,14 +9,15 @@ from relay_fsm.core import events as e
 from relay_fsm.core.events import Why
 from relay_fsm.core.prompt import Prompt, on_machine
 from relay_fsm.desk.features import Services
+from relay_fsm.features.machines import mirror, switches, wording
+from relay_fsm.features.machines.line import latest_time
+from relay_fsm.features.machines.messages import Notification, Report, Stamp, Up
+from relay_fsm.features.machines.wording import Trouble
 from relay_fsm.journal import requests
 from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import Writer
-from . import mirror, steering, switches, wording
+from . import steering
 from .guest import NOTIFICATIONS_A_MINUTE, Guest
-from .line import latest_time
-from .messages import Notification, Report, Stamp, Up
-from .wording import Trouble
 
 MOST_LIVE = 200  # prompts
 

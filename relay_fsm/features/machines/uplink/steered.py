@@ -3,6 +3,13 @@
 from base64 import b64decode
 from collections.abc import Iterator, Mapping, Sequence
 
+from relay_fsm.features.machines.messages import (
+    MOST_ITEMS,
+    Instruction,
+    Outcome,
+    Result,
+    SessionReport,
+)
 from relay_fsm.features.sessions import listing, rules, store, wording
 from relay_fsm.features.sessions.driver import Driver
 from relay_fsm.features.sessions.machines import OrderMoved, Phase, Session, Stage, Step, Verb
@@ -11,7 +18,6 @@ from relay_fsm.features.sessions.placing import Placing
 from relay_fsm.features.sessions.rules import Refusal
 from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import Journal, Writer
-from .messages import MOST_ITEMS, Instruction, Outcome, Result, SessionReport
 
 
 class Steered:

@@ -12,8 +12,8 @@ from urllib.parse import unquote, urlsplit
 from nats.aio.client import Client
 from nats.js import JetStreamContext
 
+from relay_fsm.features.machines.config import without_login
 from . import subjects
-from .config import without_login
 from .keys import Keys
 from .lane import FAILURES, Lane
 from .troubles import is_refusal

@@ -8,18 +8,19 @@ from relay_fsm.core import events as e
 from relay_fsm.core.events import Why
 from relay_fsm.core.policy import Outage
 from relay_fsm.desk.features import Feature, Services
+from relay_fsm.features.machines import messages, mirror, statuses
+from relay_fsm.features.machines.line import SILENCE, Naps
+from relay_fsm.features.machines.messages import Status, ToHub, ToMachine, Unreadable
+from relay_fsm.features.machines.wire import Wire
+from relay_fsm.features.machines.wording import Trouble
 from relay_fsm.features.sessions import store
 from relay_fsm.journal.database import JOURNAL_FAILURES
 from relay_fsm.journal.switches import muted_for
-from . import messages, mirror, statuses, steering
+from . import steering
 from .guest import Guest
 from .intake import Intake
-from .line import SILENCE, Naps
-from .messages import Status, ToHub, ToMachine, Unreadable
 from .replies import Replies
 from .warnings import Warnings
-from .wire import Wire
-from .wording import Trouble
 
 CURRENT = 4.0  # a prompt is shown only this soon after its machine has said that it still waits
 HELD_NAME = 7.0  # longer than between two messages of a computer that is still there

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from relay_fsm.core import events as e
 from relay_fsm.core.events import Why
 from relay_fsm.core.prompt import Prompt, State
+from relay_fsm.features.machines import mirror
+from relay_fsm.features.machines.line import SILENCE
+from relay_fsm.features.machines.messages import LARGEST_TEXT, MOST_ITEMS, Report
 from relay_fsm.journal.queries import Slot
 from relay_fsm.journal.store import Journal
-from . import mirror
-from .line import SILENCE
-from .messages import LARGEST_TEXT, MOST_ITEMS, Report
 
 PAST_EVENTS, PAST_PAUSE = 120, 4.0  # so many at a time, which keeps within the hub's limit
 LARGE = 200_000  # characters of text, after which a message takes no more prompts

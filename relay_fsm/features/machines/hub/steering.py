@@ -10,6 +10,9 @@ from collections.abc import Sequence
 
 from relay_fsm import registry
 from relay_fsm.core.display.safety import snippet
+from relay_fsm.features.machines import mirror
+from relay_fsm.features.machines.messages import Instruction, Outcome, Result, SessionReport
+from relay_fsm.features.machines.wire import LARGEST_DOWN
 from relay_fsm.features.sessions import store, wording
 from relay_fsm.features.sessions.driver import traits_of
 from relay_fsm.features.sessions.machines import (
@@ -27,9 +30,6 @@ from relay_fsm.features.sessions.machines import (
 )
 from relay_fsm.journal.queries import Queries
 from relay_fsm.journal.store import Journal, Writer
-from . import mirror
-from .messages import Instruction, Outcome, Result, SessionReport
-from .wire import LARGEST_DOWN
 
 DETAIL_SHOWN = 400  # characters
 SAME_TIME = 5.0  # two clocks are compared only through messages, which take a while

@@ -18,11 +18,11 @@ from pathlib import Path
 
 from relay_fsm.adapters import system
 from relay_fsm.adapters.system import processes
+from relay_fsm.features.machines.config import joined, split
+from relay_fsm.features.machines.roster import Roster
 from relay_fsm.home import Home
 from . import subjects
-from .config import joined, split
 from .keys import Keys
-from .roster import Roster
 
 MISSING = (
     "The hub needs nats-server, 2.9 or later. Run `brew install nats-server`, or on Debian and "

@@ -7,7 +7,7 @@ no name but those of its own stream and subjects.
 
 import json
 
-from .roster import Machine
+from relay_fsm.features.machines.roster import Machine
 
 
 def stream(machine_id: str) -> str:

@@ -9,6 +9,21 @@ from relay_fsm.core import events as e
 from relay_fsm.core.events import Role
 from relay_fsm.core.prompt import Answer, Prompt
 from relay_fsm.desk.features import Feature, Services
+from relay_fsm.features.machines import messages, mirror, wording
+from relay_fsm.features.machines.line import SILENCE, Line, Naps, latest_time
+from relay_fsm.features.machines.messages import (
+    Down,
+    Notification,
+    Result,
+    Ruling,
+    Status,
+    ToHub,
+    ToMachine,
+    Unreadable,
+    Up,
+)
+from relay_fsm.features.machines.switches import Switches
+from relay_fsm.features.machines.wire import HUB, Wire
 from relay_fsm.features.notify.service import SENDING_TIME, Notifier
 from relay_fsm.features.sessions import SessionsConfig
 from relay_fsm.features.sessions.driver import Driver
@@ -17,13 +32,8 @@ from relay_fsm.journal.database import JOURNAL_FAILURES
 from relay_fsm.journal.requests import OpenRequest
 from relay_fsm.journal.store import Writer
 from relay_fsm.ports import ChannelError, Link
-from . import messages, mirror, wording
 from .backlog import Backlog
-from .line import SILENCE, Line, Naps, latest_time
-from .messages import Down, Notification, Result, Ruling, Status, ToHub, ToMachine, Unreadable, Up
 from .steered import Steered
-from .switches import Switches
-from .wire import HUB, Wire
 
 BEAT = 4.0  # under a quiet desk's own
 HURRIED_BEAT = 1.0  # while the hub needs to know that an unsent prompt still waits

@@ -8,13 +8,13 @@ from nats.aio.client import Client
 
 from relay_fsm.adapters import system
 from relay_fsm.cli.doctor import Finding, Status
+from relay_fsm.features.machines.roster import Roster
 from relay_fsm.home import Home
 from . import broker, subjects, troubles
 from .connection import GRACE, log_in
 from .keys import Keys
 from .lane import FAILURES
 from .pieces import Direction
-from .roster import Roster
 
 
 def examine(home: Home, roster: Roster, nats_urls: Sequence[str]) -> Finding:

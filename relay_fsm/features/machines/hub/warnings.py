@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from relay_fsm.core import events as e
 from relay_fsm.core.wording import Mention
 from relay_fsm.desk.features import Services
+from relay_fsm.features.machines import wording
+from relay_fsm.features.machines.line import SILENCE
+from relay_fsm.features.machines.wording import Trouble
 from relay_fsm.journal import texts
-from . import wording
 from .guest import Guest
-from .line import SILENCE
-from .wording import Trouble
 
 MISSED = "missed:"  # begins the flag for a machine that the owner was told has gone silent
 RETELLING = 3600.0

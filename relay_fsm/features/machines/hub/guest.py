@@ -5,9 +5,9 @@ from collections import deque
 
 from relay_fsm.core.allowance import Allowance
 from relay_fsm.desk.features import Remote
+from relay_fsm.features.machines.line import Line
+from relay_fsm.features.machines.wording import Trouble
 from relay_fsm.journal.queries import Queries
-from .line import Line
-from .wording import Trouble
 
 RINGS_A_MINUTE = 30  # a channel's own limit is for the whole account
 NOTIFICATIONS_A_MINUTE = 10

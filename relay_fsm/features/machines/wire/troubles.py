@@ -4,8 +4,8 @@ import socket
 import ssl
 from collections.abc import Sequence
 
-from .config import without_login
-from .roster import Membership
+from relay_fsm.features.machines.config import without_login
+from relay_fsm.features.machines.roster import Membership
 
 # In our own words, since the other end chooses those of an error.
 _CAUSES = {
