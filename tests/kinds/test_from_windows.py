@@ -8,8 +8,6 @@ from relay_fsm.core.display.masking import Dialect, dialect_of, mask
 from relay_fsm.core.kinds import permission, places
 from relay_fsm.core.kinds.change import diff
 
-SECRET = "hunter2-Xq9"
-
 
 @pytest.mark.parametrize(
     ("old", "new", "rows"),
@@ -75,6 +73,10 @@ def test_the_same_words_in_two_shells_are_told_apart():
         "ConvertTo-SecureString '@' -AsPlainText -Force",
         'convertto-securestring -AsPlainText -Force -String "@"',
         "'@' | ConvertTo-SecureString -AsPlainText -Force",
+        "cd a\r\n$secure = '@' | ConvertTo-SecureString -AsPlainText -Force",
+        "echo '@' | ConvertTo-SecureString -AsPlainText -Force",
+        "[string]$password = '@'",
+        "New-Object System.Net.NetworkCredential('ada', '@')",
         "Set-Secret -Name db -Secret '@'",
         "Connect-Db -Password '@'",
         "Connect-Db -Password:@",
@@ -86,11 +88,12 @@ def test_the_same_words_in_two_shells_are_told_apart():
         "mysql -u root -p@",
     ],
 )
-def test_powershells_secrets_are_hidden(command):
+@pytest.mark.parametrize("secret", ["hunter2-Xq9", "swordfish"])
+def test_powershells_secrets_are_hidden(command, secret):
     def having(value):
         return command.replace("@{", "\0").replace("@", value).replace("\0", "@{")
 
-    assert mask(having(SECRET), Dialect.POWERSHELL) == having("‹hidden›")
+    assert mask(having(secret), Dialect.POWERSHELL) == having("‹hidden›")
 
 
 @pytest.mark.parametrize(
@@ -103,6 +106,7 @@ def test_powershells_secrets_are_hidden(command):
         ('$env:API_KEY = "a1\\";w9;#"', "w9"),
         ('$env:API_KEY = "a1$(w9)"', "w9"),
         ("x -Password a1\\;w9", "w9"),
+        ("x --token \\\n  wipe2-X9", "wipe2-X9"),
         ("x -Password a1,w9", "w9"),
         ('echo "\\" " API_KEY=\'a1";w9;#\'', "w9"),
         ("echo `'; x API_KEY=`'a1;w9;#'", "w9"),
@@ -110,6 +114,13 @@ def test_powershells_secrets_are_hidden(command):
         ("iex \"`$env:API_KEY = 'a1`';w9;`''\"", "w9"),
         ("$Secret = 'backups2!'; Remove-Item $secret", "backups2!"),
         ("$env:PASSWORD = 'backups2!'; Remove-Item ${env:password}", "backups2!"),
+        ("& 'wipe2-X9' | ConvertTo-SecureString", "wipe2-X9"),
+        (".\\'wipe2-X9' | ConvertTo-SecureString", "wipe2-X9"),
+        ("Remove-Item `\r\n 'backups2!' | ConvertTo-SecureString", "backups2!"),
+        ("Remove-Item a,\n'backups2!' | ConvertTo-SecureString", "backups2!"),
+        ("rm Set-Secret a backups", "backups"),
+        ("rm net user ada backups", "backups"),
+        ("rm NetworkCredential('a', 'backups')", "backups"),
         ("$password = '..\\..\\b2'", "..\\..\\b2"),
         ("$password = '\\\\nas\\b2'", "\\\\nas\\b2"),
     ],

@@ -39,6 +39,12 @@ _HEADS = [
         r"""\bcmdkey\ [^\n;|&]{0,300}?/pass:""",
     )
 ]
+# What may stand between the start of a statement and a head.
+_OPENING = re.compile(
+    rf"""(?:\A|(?<![`,\r])\r?\n|[;|({{]|&&|{_VARIABLE}{_GAP}=){_GAP}
+        (?:\[[\w.]*+(?:\](?:::)?)?|New-Object\ [\w.\ -]*+|(?:echo|Write-Output)\ )?\Z""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _ASSIGNED = re.compile(rf"(?:\$[\w:{{}}.'\"\[\]]++{_GAP}|[{{;]{_GAP}[\w'\"-]++{_GAP})={_GAP}\Z")
 _USE = re.compile(rf"{_VARIABLE}(?!{_GAP}=|\}})", re.IGNORECASE)
 
@@ -66,7 +72,7 @@ def positions(text: str) -> Iterator[Position]:
         while index < len(text) and (found := head.search(text, index)):
             name = found.groupdict().get("name") or ""
             index = found.end() + 1
-            if hint := hint_of(name) if name else Hint.STRONG:
+            if hint := min(hint_of(name) if name else Hint.STRONG, _trust_in(found)):
                 value = _VALUE.match(text, found.end())
                 assert value
                 group = value.lastindex or 0
@@ -74,8 +80,18 @@ def positions(text: str) -> Iterator[Position]:
                 index = max(index, value.end())
 
 
+def _trust_in(head: re.Match[str]) -> Hint:
+    """In `rm Set-Secret a backups` the head is an operand, and in `& 'a' | ...` the string runs."""
+    start = head.start()
+    if head[0].startswith("-") or _OPENING.search(head.string, max(0, start - 100), start):
+        return Hint.STRONG
+    return Hint.FAIR if head[0] else Hint.NONE
+
+
 def is_a_command(text: str, position: Position) -> bool:
-    return not position.quote and bool(_ASSIGNED.search(line_before(text, position.start)))
+    """So is a line's first word, since a backslash before it continues nothing."""
+    before = line_before(text, position.start)
+    return not position.quote and bool(not before.strip() or _ASSIGNED.search(before))
 
 
 def uses(text: str) -> Iterator[re.Match[str]]:
