@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from relay_fsm.core import events as e
 from relay_fsm.core.events import Standing, Why
-from relay_fsm.core.prompt import BARE_DIALOG, Prompt, Verdict
+from relay_fsm.core.prompt import APPROVALS, BARE_DIALOG, Prompt, Verdict
 
 
 class Call(NamedTuple):
@@ -54,14 +54,8 @@ class SessionEnded(NamedTuple):
 Evidence = Results | Interrupted | TurnEnded | Typed | SessionEnded
 Consequence = tuple[Prompt, e.Event]
 
-_ALLOWING = (
-    Verdict.ALLOW,
-    Verdict.ALWAYS,
-    Verdict.APPROVE,
-    Verdict.ACCEPT_EDITS,
-    Verdict.AUTO,
-    Verdict.ANSWER,
-)
+# A question is a tool that runs with its answer. A form comes from one that is running already.
+_LETTING_RUN = {*APPROVALS, Verdict.ANSWER} - {Verdict.ACCEPT}
 
 
 def settle(
@@ -92,7 +86,7 @@ def settle(
         dialogs = [p for p in unsettled if p.standing is not Standing.AFTER_TURN]
         refused = isinstance(evidence, Interrupted) and evidence.refused and len(dialogs) == 1
         for prompt in concerned:
-            yield _close(prompt, overruled=refused and prompt.verdict in _ALLOWING)
+            yield _close(prompt, overruled=refused and prompt.verdict in _LETTING_RUN)
 
 
 def is_covered(notified: e.Opened, unsettled: Sequence[Prompt]) -> bool:
@@ -130,7 +124,7 @@ def _differs(prompt: Prompt, expected: Expected, result: Result) -> bool:
         return False
     if expected.effect and result.effect and expected.effect != result.effect:
         return True
-    return result.ran != (prompt.verdict in _ALLOWING)
+    return result.ran != (prompt.verdict in _LETTING_RUN)
 
 
 def _close(prompt: Prompt, overruled: bool) -> Consequence:

@@ -6,14 +6,17 @@ from relay_fsm.core.display.safety import snippet
 from relay_fsm.core.events import Cause, Role, Standing, Why
 from relay_fsm.core.fsm import name_of
 from relay_fsm.core.policy import ESCALATION_WHEN_BLIND
-from relay_fsm.core.prompt import LONGEST_WAIT, REFUSALS, Delivery, Prompt, State, Verdict, place_of
-from relay_fsm.core.wording import cause_of
-
-ALLOWING = (
-    *(Verdict.ALLOW, Verdict.ALWAYS),
-    *(Verdict.APPROVE, Verdict.ACCEPT_EDITS, Verdict.AUTO),
-    Verdict.ACCEPT,
+from relay_fsm.core.prompt import (
+    APPROVALS,
+    LONGEST_WAIT,
+    REFUSALS,
+    Delivery,
+    Prompt,
+    State,
+    Verdict,
+    place_of,
 )
+from relay_fsm.core.wording import cause_of
 
 _RELEASES = {
     Standing.HIDES_DIALOG: "Holding it would have hidden its dialog, so it was released at once.",
@@ -54,7 +57,7 @@ def counted(prompt: Prompt) -> str | None:
 def decision(prompt: Prompt) -> str | None:
     """`allow` or `deny`, for any yes or no that counted."""
     verdict = counted(prompt)
-    return "allow" if verdict in ALLOWING else "deny" if verdict in REFUSALS else None
+    return "allow" if verdict in APPROVALS else "deny" if verdict in REFUSALS else None
 
 
 def result(prompt: Prompt) -> str:

@@ -81,6 +81,11 @@ class Verdict(StrEnum):
     REPLY = "reply"
 
 
+APPROVALS = (
+    *(Verdict.ALLOW, Verdict.ALWAYS),
+    *(Verdict.APPROVE, Verdict.ACCEPT_EDITS, Verdict.AUTO),
+    Verdict.ACCEPT,
+)
 REFUSALS = (Verdict.DENY, Verdict.KEEP_PLANNING, Verdict.DECLINE)
 
 

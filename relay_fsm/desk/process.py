@@ -19,13 +19,10 @@ PROXY = (
     *("http_proxy", "https_proxy", "all_proxy", "no_proxy"),
 )
 OFFERED = ("PATH", *system.DISPLAY, *PROXY)  # and no others, since a session's hold its API key
+LOCALE_AND_TRUST = ("TZ", "LANG", "LANGUAGE", "SSL_CERT_FILE", "SSL_CERT_DIR")
 
 # A hook's environment holds the client's API key, so the desk gets only these and what specs name.
-_INHERITED = (
-    *OFFERED,
-    *system.ESSENTIALS,
-    *("TZ", "LANG", "LANGUAGE", "SSL_CERT_FILE", "SSL_CERT_DIR"),
-)
+_INHERITED = (*OFFERED, *system.ESSENTIALS, *LOCALE_AND_TRUST)
 
 QUIET_SILENCE = 6.0  # a desk with nothing to do still beats this often
 UNRESPONSIVE = 30.0

@@ -6,9 +6,8 @@ from itertools import islice, starmap
 from typing import Any, NamedTuple
 
 from relay_fsm.core.events import Entry
-from relay_fsm.core.explain import ALLOWING
 from relay_fsm.core.kinds import KINDS
-from relay_fsm.core.prompt import BARE_DIALOG, OUTCOMES, REFUSALS, Prompt, Verdict
+from relay_fsm.core.prompt import APPROVALS, BARE_DIALOG, OUTCOMES, REFUSALS, Prompt, Verdict
 from relay_fsm.journal import search
 from relay_fsm.journal.codec import decode
 from relay_fsm.journal.queries import Queries
@@ -18,7 +17,7 @@ from relay_fsm.journal.texts import Texts, subject_of, texts_of
 KIND_CHOICES = (*KINDS, BARE_DIALOG)
 OUTCOME_CHOICES = tuple(dict.fromkeys(("answered", "timed out", *OUTCOMES.values())))
 VERDICT_CHOICES = {
-    "allow": ALLOWING,
+    "allow": APPROVALS,
     "always": (Verdict.ALWAYS,),
     "deny": REFUSALS,
     "answer": (Verdict.ANSWER,),

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from relay_fsm import asking, config
-from relay_fsm.core.prompt import Answer, Prompt, State, Verdict
+from relay_fsm.core.prompt import APPROVALS, Answer, Prompt, State, Verdict
 from relay_fsm.home import Home
 from relay_fsm.journal import switches
 from relay_fsm.journal.requests import MUTED
@@ -15,8 +15,6 @@ from relay_fsm.journal.store import open_journal
 from relay_fsm.library import calling
 from relay_fsm.library.calling import Folder
 from relay_fsm.library.requests import Permission, Request, translate
-
-_APPROVALS = (Verdict.ALLOW, Verdict.APPROVE, Verdict.ACCEPT_EDITS, Verdict.AUTO, Verdict.ACCEPT)
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ def result_of(prompt: Prompt, answer: Answer | None, trouble: str = "") -> Resul
         outcome = "quieted" if prompt.outcome == "answered" else str(prompt.outcome)
         return Result(prompt.tag, outcome, trouble=trouble)
     verdict = answer.verdict
-    result = Result(prompt.tag, "answered", verdict in _APPROVALS, verdict == Verdict.ACCEPT_EDITS)
+    result = Result(prompt.tag, "answered", verdict in APPROVALS, verdict == Verdict.ACCEPT_EDITS)
     match prompt.kind:
         case "question":
             return replace(result, answers=answer.detail)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from relay_fsm import registry
 from relay_fsm.adapters import system
-from relay_fsm.desk.process import PROXY
+from relay_fsm.desk.process import LOCALE_AND_TRUST, PROXY
 from relay_fsm.home import Home
 from .launchd import Launchd
 from .manager import Manager, ServiceError
@@ -17,7 +17,7 @@ from .systemd import Systemd
 MANAGERS: dict[str, type[Manager]] = {"launchd": Launchd, "systemd": Systemd}
 
 # What a desk needs that only a shell has. A display is left out, since it ends with its login.
-_KEPT = ("PATH", *PROXY, "SSL_CERT_FILE", "SSL_CERT_DIR", "TZ", "LANG")
+_KEPT = ("PATH", *PROXY, *LOCALE_AND_TRUST)
 
 
 class Record(NamedTuple):
