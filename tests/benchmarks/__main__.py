@@ -10,6 +10,7 @@ from pathlib import Path
 
 from relay_fsm.core.kinds.change import diff
 from tests.benchmarks.afternoon import WAYS, play
+from tests.benchmarks.agents import agents
 from tests.benchmarks.commands import commands
 from tests.benchmarks.dashboard import dashboard
 from tests.benchmarks.harness import bench, medians, row
@@ -63,6 +64,7 @@ hooks(arguments.python)
 observers(arguments.python)
 sessions(arguments.python)
 commands(arguments.python)
+agents(arguments.python)
 hop(arguments.python)
 crowd(arguments.python)
 display()

@@ -19,6 +19,7 @@ from tests.support.signal import BOT, OWNER, SignalStandin
 
 ROUNDS = 40
 FEW_ROUNDS = 11  # for what is slow, or has many rows
+LARGE = "echo a long line of a long command\n" * 1400
 CALL = {
     "type": "assistant",
     "message": {"content": [{"type": "tool_use", "name": "Bash", "input": {}}]},

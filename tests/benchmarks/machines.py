@@ -8,7 +8,7 @@ from relay_fsm.core.chat import Chat
 from relay_fsm.features.machines import Machines, codes, roster
 from relay_fsm.features.machines.uplink import Uplink
 from relay_fsm.features.machines.wire import transport
-from tests.benchmarks.harness import Bench, bench, medians, row, scratch_relay
+from tests.benchmarks.harness import LARGE, Bench, bench, medians, row, scratch_relay
 from tests.benchmarks.hooks import cpu_share
 from tests.support.fakes import LOG, FakeChannel
 from tests.support.nats import free_address
@@ -18,7 +18,6 @@ from tests.support.world import World
 
 MACHINES, PROMPTS_EACH = 100, 4
 LONGEST = 300  # seconds, after which what is missing counts as lost
-LARGE = "echo a long line of a long command\n" * 1400
 
 
 def add(hub, name):

@@ -137,6 +137,8 @@ def test_setup_offers_it_and_doctor_passes_with_no_other_agent(relay, hooks, ins
     assert "is not on PATH" in relay.cli("connect", "codex").stdout
 
 
-def test_doctor_misses_claude_code_only_if_there_is_no_other_agent(relay, install):
+def test_claude_code_is_missed_only_if_there_is_no_other_agent(relay, install):
     assert "warn  plugin" in relay.cli("doctor").stdout
+    assert "Leaving out the plugin" in relay.cli("setup", "--no-test").stdout
     assert "Not needed without Claude Code" in relay.cli("doctor", PATH=install()).stdout
+    assert "Leaving out the plugin" not in relay.cli("setup", "--no-test", PATH=install()).stdout

@@ -46,7 +46,7 @@ class PluginSetup(ClientSetup):
         try:
             client, installed = plugin.client_version(), plugin.installed()
         except plugin.PluginError as error:
-            if not shutil.which("claude") and any(one.is_found() for one in connections()):
+            if _has_only_other_agents():
                 yield Finding("plugin", Status.SKIP, "Not needed without Claude Code.")
             else:
                 yield Finding("plugin", Status.WARN, f"Not checked. {error.message}")
@@ -66,7 +66,7 @@ def _lacks_plugin(home: Home, interview: Interview) -> bool:
         client, plugins = plugin.client_version(), plugin.installed()
     except plugin.PluginError as error:
         _advise(unsafe_hooks(home, []))
-        if interview.given("plugin") is None:
+        if interview.given("plugin") is None and not _has_only_other_agents():
             click.echo(f"Leaving out the plugin: {error.message}")
         return bool(interview.given("plugin"))
     try:
@@ -76,6 +76,10 @@ def _lacks_plugin(home: Home, interview: Interview) -> bool:
     _advise(plugin.outdated(client), plugin.limits(client))
     _advise(unsafe_hooks(home, plugins), plugin.rivalry(plugins))
     return not any(found.is_ours and found.is_enabled and found.can_run for found in plugins)
+
+
+def _has_only_other_agents() -> bool:
+    return not shutil.which("claude") and any(one.is_found() for one in connections())
 
 
 def _advise(*advice: str) -> None:
