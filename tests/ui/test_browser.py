@@ -6,6 +6,7 @@ import time
 import pytest
 
 from relay_fsm.core.events import Faulted
+from relay_fsm.features.machines import roster
 from tests.support.lived_in import SECRET, a_morning, answered
 from tests.support.payloads import bash, result_of
 from tests.support.sessions_seen import a_session
@@ -36,6 +37,22 @@ def test_a_session_appears_by_itself_with_its_words_as_masked_text(page, world):
     assert (name, words) == ("<u>x", f"“{MARKUP} ‹hidden› ‹U+202E›”")
     assert state.startswith("working for ")
     assert page.locator("#sessions :is(img, script, u)").count() == 0
+
+
+def test_only_a_hub_lists_machines_and_what_they_say_stays_text(page, relay):
+    assert page.locator("#machines").count() == 0
+    key = roster.new_seed()
+    machines = dict.fromkeys(("box", "ci", "old"), roster.Machine(roster.id_of(key), key, key))
+    roster.save(relay.home, roster.Roster(key, "127.0.0.1:1", "127.0.0.1:1", machines))
+    published = {"box": {"heard": time.time() - 7300}, "old": {"trouble": MARKUP}}
+    (relay.home.run / "machines.json").write_text(json.dumps(published))
+    page.wait_for_selector(f"#machines :text('{MARKUP}')")
+    assert page.locator("#machines :is(b, .where)").all_inner_texts() == [
+        *("box", "Last heard 2 h ago."),
+        *("ci", "Not heard from yet."),
+        *("old", MARKUP),
+    ]
+    assert "Machines: 3\n  box: Last heard 2 h ago." in relay.cli("status").stdout
 
 
 def test_a_mute_and_a_blocked_session_are_shown_while_they_last(page, world):
