@@ -47,11 +47,13 @@ def test_only_a_hub_lists_machines_and_what_they_say_stays_text(page, relay):
     published = {"box": {"heard": time.time() - 7300}, "old": {"trouble": MARKUP}}
     (relay.home.run / "machines.json").write_text(json.dumps(published))
     page.wait_for_selector(f"#machines :text('{MARKUP}')")
-    assert page.locator("#machines :is(b, .where)").all_inner_texts() == [
+    assert page.locator("#machines :is(b, span)").all_inner_texts() == [
         *("box", "Last heard 2 h ago."),
         *("ci", "Not heard from yet."),
         *("old", MARKUP),
     ]
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert len({name.bounding_box()["height"] for name in page.locator("#machines b").all()}) == 1
     assert "Machines: 3\n  box: Last heard 2 h ago." in relay.cli("status").stdout
 
 
