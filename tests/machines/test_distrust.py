@@ -161,6 +161,7 @@ def test_the_hub_keeps_no_text_that_the_phone_has_no_use_for(hub, box):
     box.computer.idle = 0
     with reporting(box, request='"CANARY"', context="null"):
         box.fire(p.bash())
+        hub.wait(2)
     assert (len(hub.journal.live()), "CANARY" in hub.stored()) == (1, False)
 
 

@@ -95,6 +95,12 @@ def test_an_answer_that_the_dialog_overruled_is_owned_up_to(hub, box):
     assert "Your answer did not count" in hook.said[-1].text
 
 
+def test_the_first_word_of_a_prompt_that_leaves_at_once_has_its_text(hub, box):
+    hook = box.fire(p.bash("echo CANARY"))
+    first = next(said for *_, said in hub.broker.seen if hook.prompt.id.encode() in said)
+    assert b"CANARY" in first
+
+
 def test_each_machine_judges_presence_and_a_held_prompts_text_stays_there(hub, box):
     box.computer.idle = 0
     hook = box.fire(p.bash("echo CANARY"))

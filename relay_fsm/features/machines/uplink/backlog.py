@@ -18,6 +18,7 @@ from relay_fsm.journal.store import Journal
 
 PAST_EVENTS, PAST_PAUSE = 120, 4.0  # so many at a time, which keeps within the hub's limit
 LARGE = 200_000  # characters of text, after which a message takes no more prompts
+DECIDING_TIME = 0.1  # for presence to be read, so that one message can say that a prompt leaves
 
 SLOW_LINK = e.Failed(Why.SEND_FAILED, "SlowLink")
 
@@ -43,6 +44,7 @@ class Backlog:
         self._unsent: set[str] = set()
         self._unknown: list[str] = []
         self._due: dict[str, None] = {}  # a set that keeps its order
+        self._undecided: dict[str, None] = {}
         self._uploads: dict[str, float] = {}  # when each large prompt first left, until it arrives
         self.start_again()
 
@@ -89,7 +91,8 @@ class Backlog:
 
     def _scan(self, now: float) -> None:
         before, self._scanned = self._scanned, self._journal.last_seq()
-        self._due |= dict.fromkeys(self._journal.touched(before, self._scanned))
+        self._due |= self._undecided | dict.fromkeys(self._journal.touched(before, self._scanned))
+        self._undecided = {}
         if self._past < self._start and now >= self._past_due:
             before, self._past = self._past, min(self._start, self._past + PAST_EVENTS)
             self._due |= dict.fromkeys(self._journal.touched(before, self._past))
@@ -100,6 +103,9 @@ class Backlog:
         if size > LARGE:
             self._end_if_too_large(prompt_id, size, now)
         if (prompt := self._journal.prompt(prompt_id)) is None:
+            return None
+        if prompt.state is State.HELD and 0 <= now - prompt.opened < DECIDING_TIME:
+            self._undecided[prompt_id] = None
             return None
         report = mirror.report_of(prompt, self._journal.error_of(prompt))
         before = self._told.pop(prompt_id, None)
