@@ -6,10 +6,11 @@ import json
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from typing import Any
+
+from tests.support.responder import Responder
 
 Json = dict[str, Any]
 
@@ -115,8 +116,8 @@ _FORMATS: dict[str, Callable[[Reply], Iterator[Json]]] = {
 }
 
 
-def _handler_for(model: ScriptedModel) -> type[BaseHTTPRequestHandler]:
-    class Handler(BaseHTTPRequestHandler):
+def _handler_for(model: ScriptedModel) -> type[Responder]:
+    class Handler(Responder):
         def do_POST(self) -> None:
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             path = self.path.partition("?")[0]
@@ -124,21 +125,9 @@ def _handler_for(model: ScriptedModel) -> type[BaseHTTPRequestHandler]:
             reply = model.answer(body) if render else 404
             if render is None or isinstance(reply, int):
                 error = json.dumps({"error": {"message": "scripted failure"}})
-                self._send(reply if isinstance(reply, int) else 404, error, "application/json")
+                self.respond(reply if isinstance(reply, int) else 404, error)
             else:
                 stream = "".join(f"data: {json.dumps(event)}\n\n" for event in render(reply))
-                self._send(200, stream, "text/event-stream")
-
-        def _send(self, status: int, payload: str, kind: str) -> None:
-            data = payload.encode()
-            with suppress(ConnectionError):  # The agent hangs up when interrupted.
-                self.send_response(status)
-                self.send_header("Content-Type", kind)
-                self.send_header("Content-Length", str(len(data)))
-                self.end_headers()
-                self.wfile.write(data)
-
-        def log_message(self, format: str, *args: Any) -> None:
-            pass
+                self.respond(200, stream, "text/event-stream")
 
     return Handler
