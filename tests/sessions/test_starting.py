@@ -4,6 +4,7 @@ import pytest
 
 from relay_fsm.features.sessions import store
 from relay_fsm.features.sessions.driver import Note, SessionError
+from relay_fsm.ports import ChannelError
 
 
 @pytest.fixture
@@ -96,6 +97,15 @@ def test_only_a_closed_session_in_a_listed_folder_is_resumed(world, code):
     assert ("`projects`" in refusal, "billing: closed" in refusal) == (True, True)
     assert world.say("/resume billing go on")[0].startswith("✓ Resumed billing.")
     assert world.driver.calls == [("resume", "one", Note("go on"))]
+
+
+def test_a_stopped_session_is_resumed_while_its_receipt_is_unconfirmed(world, code):
+    world.open_session("one", str(code / "work/billing"), phase="working", is_background=True)
+    world.channel.failure = ChannelError("Slow down.", name="RateLimit", retry_after=5)
+    world.say("/stop billing")
+    assert [order.is_over for order in store.untold(world.journal)] == [True]
+    world.say("/resume billing go on")
+    assert world.driver.calls == [("stop", "one"), ("resume", "one", Note("go on"))]
 
 
 def test_a_name_is_not_taken_for_an_older_session_or_one_beside_a_new_one(world, code):

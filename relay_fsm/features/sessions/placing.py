@@ -52,7 +52,7 @@ class Placing:
         return place(writer, Ordered(Verb.RESUME, session.id), _for(details, name, session.machine))
 
     def resumable(self) -> list[Session]:
-        under_way = {order.session for order in store.untold(self._journal)}
+        under_way = {order.session for order in store.untold(self._journal) if not order.is_over}
         return [
             session
             for session in store.lately_closed(self._journal)
