@@ -3,7 +3,9 @@
 import pytest
 
 from relay_fsm.core.events import AWAY
+from relay_fsm.desk.desk import QUIET_BEAT
 from relay_fsm.features.machines import messages
+from relay_fsm.features.machines.uplink import FIRST_WORD
 from relay_fsm.journal import requests, switches
 from relay_fsm.ports import ChannelError, Link
 from tests.support import payloads as p
@@ -150,6 +152,17 @@ def test_a_new_container_ends_the_prompts_of_the_old(hub, box):
     [ending] = hub.wait(15)
     assert ending.startswith(f"[{hook.tag}] The session stopped waiting")
     assert new.fire(p.bash()).said
+
+
+def test_a_new_container_is_heard_in_time_at_its_desks_own_pace(hub, box):
+    hub.machines.remove(box)
+    new, deadline = hub.join("box"), hub.now + FIRST_WORD
+    while new.desk.health.link not in ("up", "down"):
+        hub.now += new.desk.step()
+        hub.settle()
+    assert (new.desk.health.link, new.desk.health.trouble) == ("up", "")
+    assert new.desk.step() == QUIET_BEAT
+    assert hub.now < deadline
 
 
 def test_two_computers_with_one_code_are_told_of(hub, box):

@@ -79,7 +79,9 @@ class Uplink(Feature):
 
     def step(self, now: float) -> None:
         self._notifier.step(now)
-        self.is_busy = self._notifier.is_busy
+        # A quiet desk would call too seldom for a hub that holds the name for another computer.
+        is_calling = not self._line.is_confirmed and now < self._expected_by
+        self.is_busy = self._notifier.is_busy or is_calling
         if self._wire.is_free(HUB):
             self._speak(now)
 
