@@ -81,7 +81,8 @@ def test_a_session_is_answered_and_steered(relay, phone):
 def test_a_plan_is_made_and_nothing_that_is_killed_leaves_it_stuck(relay, phone):
     with connected(relay) as codex:
         codex.start_trusting_hooks()
-        codex.press_until("BTab", lambda: "Plan mode" in codex.screen())
+        codex.type("/plan")  # Shift+Tab, pressed again on a slow computer, would leave it
+        codex.press_until("Enter", lambda: "Plan mode (shift+tab" in codex.screen())
         codex.model.script(
             Call("request_user_input", {"questions": [QUESTION]}, "message_user"),
             "Anything else?",

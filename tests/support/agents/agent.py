@@ -61,12 +61,12 @@ class Agent(Terminal):
         assert result.returncode == 0, result.stderr
         return result.stdout
 
-    def press_until(self, key, check):
+    def press_until(self, key, check, every=2):
         """A dialog ignores keys for a moment after it opens, as a prompt does after a paste."""
         for _ in range(20):
             self.keys(key)
             with suppress(TimeoutError):
-                return wait_until(check, key, timeout=2)
+                return wait_until(check, key, timeout=every)
         raise TimeoutError(f"{key} did nothing to:\n{self.screen()}")
 
     def answer_dialog(self, dialog, key):

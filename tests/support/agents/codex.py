@@ -56,7 +56,7 @@ class Codex(Agent):
 
     def start_trusting_hooks(self):
         self.start(ready=TRUST)
-        self.press_until("Down", lambda: f"› 2. {TRUST}" in self.screen())
+        self.press_until("Down", lambda: f"› 2. {TRUST}" in self.screen(), every=8)
         self.answer_dialog(TRUST, "Enter")
         self.wait_for(self.ready)
 
