@@ -165,6 +165,21 @@ def test_a_plain_quote_of_a_sent_prompt_always_reaches_it(situation):
         assert route(quote, replace(scene, tagged=None)).prompt == prompt
 
 
+@given(
+    prompts(TAGS[0]).filter(lambda prompt: prompt.state is State.SENT),
+    st.sampled_from([None, Role.LOOSE, Role.STRAY]),
+    st.booleans(),
+)
+def test_a_yes_that_counts_alone_does_not_if_it_quotes_no_prompt(prompt, role, holds_notes):
+    now = prompt.sent + 20
+    post = ChatMessage(1, prompt.id, Role.PART, 0, 0, prompt.sent, "ref")
+    scene = Scene(now, Chat(holds_notes=holds_notes), (prompt,), latest=(post,))
+    assert isinstance(route(Reply("key", now, "y"), scene), Deliver)
+    quoted = role and ChatMessage(0, None, role, 0, 0, 0, "old")
+    found = route(Reply("key", now, "y", "old"), replace(scene, named=quoted))
+    assert isinstance(found, Hint | Ignore)
+
+
 @given(prompts(TAGS[0]).filter(lambda prompt: prompt.state is State.SENT), times)
 def test_a_yes_by_tag_counts_only_if_the_channel_got_it_after_the_prompt(prompt, handed_in):
     reply = Reply("key", NOW, f"{prompt.tag} y", queued=NOW - handed_in)
