@@ -175,6 +175,23 @@ class LinkHistory(History):
     def _asker(self):
         return self._random.choice(self._world.machines)
 
+    def ask(self):
+        """At times the hub cannot show it at once, and is cut off just before it ends."""
+        random, faults = self._random, self._faults
+        if random.random() < 0.85 or not faults.is_linked:
+            return super().ask()
+        faults.heal()
+        faults.toggle_link()
+        super().ask()
+        self.flow()
+        random.choice([faults.stall, faults.partition])()
+        for _ in range(6):
+            faults.settle_locally()
+        self.flow()
+        self._world.now += random.choice([1, 5, 12, 35])
+        faults.toggle_link()
+        return self.flow()
+
     def aim(self):
         """The link is likeliest to do harm if it breaks just as the owner answers."""
         random, faults = self._random, self._faults
