@@ -21,6 +21,7 @@ from relay_fsm.journal.projections import owner_of, project
 from relay_fsm.journal.queries import Queries, Slot, attachment_key
 
 TAGS_KEPT_APART = 10_000
+TAG_DRAWS = 1_000  # all fail only if nearly every tag is taken; the lock is held meanwhile
 
 TIMEOUT = 5.0  # seconds to wait for the write lock
 
@@ -79,12 +80,13 @@ class Writer:
         return prompt is not None and accepts(prompt, event, self.now)
 
     def _fresh_tag(self) -> str:
-        while True:
+        for _ in range(TAG_DRAWS):
             tag = urandom(2).hex()
             # With both a letter and a digit, it is neither a word nor a number.
             is_mixed = not (tag.isalpha() or tag.isdigit())
             if is_mixed and not self._queries.is_recent_tag(tag, TAGS_KEPT_APART):
                 return tag
+        raise JournalError("too many prompts are unfinished, so no tag is free")
 
 
 class Journal(Queries):

@@ -18,7 +18,9 @@ def write_for_ever(home, acknowledgements):
                 writer.open(prompt_id, OPENED, {})
                 writer.append(prompt_id, e.Dispatched(e.Cause.IDLE))
             os.write(acknowledgements, f"{prompt_id} dispatched\n".encode())
-            journal.append(prompt_id, e.TimedOut())
+            with journal.write() as writer:
+                writer.append(prompt_id, e.TimedOut())
+                writer.append(prompt_id, e.Settled())  # which frees its tag
             os.write(acknowledgements, f"{prompt_id} timed_out\n".encode())
 
 

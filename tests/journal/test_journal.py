@@ -6,6 +6,7 @@ import pytest
 from relay_fsm.asking import TooManyPrompts
 from relay_fsm.core import events as e
 from relay_fsm.journal import store, upkeep
+from relay_fsm.journal.database import JournalError
 from tests.support.payloads import bash, form, plan, questions, result_of, turn
 
 OLD_LINE = '{"time": "2026-01-01T00:00:00Z", "kind": "stop", "outcome": "answered"}'
@@ -79,6 +80,15 @@ def test_a_tag_has_a_letter_and_a_digit_and_is_not_recent(world, monkeypatch):
     monkeypatch.setattr(store, "urandom", lambda _: bytes.fromhex(next(candidates)))
     assert world.fire(bash()).tag in ("0a0a", "0b0b")
     assert next(candidates, None) is None
+
+
+def test_a_prompt_is_left_to_the_computer_when_no_tag_is_free(world, monkeypatch):
+    first = world.fire(bash())
+    before = world.stored()
+    monkeypatch.setattr(store, "urandom", lambda _: bytes.fromhex(first.tag))
+    with pytest.raises(JournalError, match="no tag is free"):
+        world.fire(bash("ls"))
+    assert world.stored() == before
 
 
 def test_the_prompt_after_five_hundred_is_left_to_the_computer(world):
