@@ -38,6 +38,9 @@ def prompts(draw, tag):
     return prompt._replace(sent=sent, why=why, ended=None if prompt.is_open else draw(times))
 
 
+sent_prompts = prompts(TAGS[0]).filter(lambda prompt: prompt.state is State.SENT)
+
+
 @st.composite
 def situations(draw):
     known = [draw(prompts(tag)) for tag in TAGS[: draw(st.integers(1, 3))]]
@@ -82,7 +85,7 @@ def situations(draw):
 @st.composite
 def close_calls(draw):
     """Plain text under one waiting prompt, just after another has ended."""
-    prompt = draw(prompts(TAGS[0]).filter(lambda prompt: prompt.state is State.SENT))
+    prompt = draw(sent_prompts)
     other = draw(prompts(TAGS[1]).filter(lambda prompt: not prompt.is_open))
     post = ChatMessage(0, prompt.id, Role.PART, 0, 0, prompt.sent, "ref")
     voice = ChatMessage(0, None, Role.STRAY, 0, 0, draw(times)) if draw(rarely) else None
@@ -96,7 +99,7 @@ def close_calls(draw):
 @st.composite
 def other_voices(draw):
     """A yes that would count, but that someone else has spoken."""
-    prompt = draw(prompts(TAGS[0]).filter(lambda prompt: prompt.state is State.SENT))
+    prompt = draw(sent_prompts)
     post = ChatMessage(1, prompt.id, Role.PART, 0, 0, prompt.sent, "ref")
     voice = ChatMessage(0, None, Role.STRAY, 0, 0, draw(times))
     return Reply("key", NOW, "y"), Scene(NOW, Chat(), (prompt,), (), draw(times), voice, (post,))
@@ -165,11 +168,7 @@ def test_a_plain_quote_of_a_sent_prompt_always_reaches_it(situation):
         assert route(quote, replace(scene, tagged=None)).prompt == prompt
 
 
-@given(
-    prompts(TAGS[0]).filter(lambda prompt: prompt.state is State.SENT),
-    st.sampled_from([None, Role.LOOSE, Role.STRAY]),
-    st.booleans(),
-)
+@given(sent_prompts, st.sampled_from([None, Role.LOOSE, Role.STRAY]), st.booleans())
 def test_a_yes_that_counts_alone_does_not_if_it_quotes_no_prompt(prompt, role, holds_notes):
     now = prompt.sent + 20
     post = ChatMessage(1, prompt.id, Role.PART, 0, 0, prompt.sent, "ref")
@@ -180,7 +179,7 @@ def test_a_yes_that_counts_alone_does_not_if_it_quotes_no_prompt(prompt, role, h
     assert isinstance(found, Hint | Ignore)
 
 
-@given(prompts(TAGS[0]).filter(lambda prompt: prompt.state is State.SENT), times)
+@given(sent_prompts, times)
 def test_a_yes_by_tag_counts_only_if_the_channel_got_it_after_the_prompt(prompt, handed_in):
     reply = Reply("key", NOW, f"{prompt.tag} y", queued=NOW - handed_in)
     found = route(reply, Scene(NOW, Chat(), (prompt,), tagged=prompt))
